@@ -1,16 +1,20 @@
 //! `dvlens explain`.
 
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail, ensure};
 use terminal_size::{Height, Width};
 
 use super::Conclusion;
 use super::front::{self, Front};
 use super::options::{CompareArgs, RankingArgs, TriageArgs};
-use crate::report::explain::markdown;
+use crate::cause::lines::SearchEffort;
+use crate::io::Progress;
 use crate::report::explain::page::{Page, PageSize};
+use crate::report::explain::{lines, markdown};
 use crate::rules::parse_id;
 use crate::run::{Run, Verdict};
 use crate::session::explain::{Explanation, clearest_run, main_failure};
@@ -22,10 +26,13 @@ use crate::tui::Charset;
 const SCREEN: (u16, u16) = (80, 24);
 /// One line is kept for the note on what was left out, and one for the shell's prompt.
 const KEPT_FREE: usize = 2;
+/// A search that ends sooner than this prints only its result.
+const PATIENCE: Duration = Duration::from_millis(700);
+const PREVIEWED_LINES: usize = 3;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A run's folder or log, or a regression, in which case one run of a bucket is explained
+    /// A run's folder or log, or a regression, in which case one run of a bucket is explained; with --expect, a waveform is enough
     #[arg(required = true, value_name = "RUN")]
     paths: Vec<PathBuf>,
     /// The bucket to explain [default: the largest]
@@ -51,15 +58,45 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Conclusion> {
     let mut request = Request::new(&args.paths, args.judging.options()?, waves);
     let _copies = front::with_progress("reading", |progress| copy_pipes(&mut request.paths, progress))?;
     let opened = front::with_progress("reading runs", |progress| request.open(progress))?;
-    let triage = opened.sorted.context("name a run's folder or log; `dvlens diff` compares two waveforms")?.triage;
-    let run = choose(&triage, args.bucket.as_deref())?;
-    let session = Session::of_run(&request, triage.clone(), run).with_waves(opened.waves);
-    let explanation = &front::with_progress("explaining", |progress| session.explain(progress))?;
-    // What is wrong with this run's own files is part of its explanation.
-    triage.warnings.iter().filter(|warning| !explanation.covers(warning)).for_each(front::warn);
-    triage.rule_warnings.iter().for_each(front::warn);
+    let triage = opened.sorted.map(|sorted| sorted.triage);
+    let session = match &triage {
+        Some(triage) => Session::of_run(&request, triage.clone(), choose(triage, args.bucket.as_deref())?),
+        None if !request.waves.ranking.lines.expected.is_empty() => Session::new(&request),
+        None => bail!(
+            "name a run's folder or log, or say what is wrong with --expect; `dvlens diff` compares two waveforms"
+        ),
+    };
+    let explanation = &explain(&session.with_waves(opened.waves))?;
+    if let Some(triage) = triage {
+        // What is wrong with this run's own files is part of its explanation.
+        triage.warnings.iter().filter(|warning| !explanation.covers(warning)).for_each(front::warn);
+        triage.rule_warnings.iter().for_each(front::warn);
+    }
     front.print(explanation, |out, explanation| write_text(out, explanation, args))?;
-    Ok(Conclusion::clean_if(run.verdict == Verdict::Pass))
+    Ok(Conclusion::clean_if(explanation.run.verdict == Verdict::Pass && explanation.lines.is_none()))
+}
+
+/// A user who is watching gets the quick answer while the edits are tried.
+fn explain(session: &Session) -> anyhow::Result<Explanation> {
+    if !std::io::stderr().is_terminal() {
+        return Ok(session.explain_with(SearchEffort::TryEdits, &Progress::default())?);
+    }
+    let mut explanation = front::with_progress("explaining", |progress| session.explain(progress))?;
+    let Some(quick) = &explanation.lines else { return Ok(explanation) };
+    let mut preview = Vec::new();
+    lines::write_text(&mut preview, &quick.search, quick.timescale, PREVIEWED_LINES)?;
+    let preview = Mutex::new(
+        (!preview.is_empty())
+            .then(|| format!("So far, before any edit is tried:{}\n", String::from_utf8_lossy(&preview))),
+    );
+    let (progress, start) = (&Progress::default(), Instant::now());
+    let status = || {
+        let preview = preview.lock().ok().and_then(|mut text| text.take_if(|_| start.elapsed() >= PATIENCE));
+        let percent = progress.percent().map(|percent| format!(" {percent}%")).unwrap_or_default();
+        format!("{}trying edits{percent}; --search-time limits this", preview.unwrap_or_default())
+    };
+    front::with_status(status, || session.explain_lines(&mut explanation, SearchEffort::TryEdits, progress))?;
+    Ok(explanation)
 }
 
 fn write_text(out: &mut impl Write, explanation: &Explanation, args: &Args) -> std::io::Result<()> {

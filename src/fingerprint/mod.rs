@@ -12,7 +12,7 @@ mod wording;
 pub use component::{LibraryRoots, component, cut_at_library, environment};
 pub use hang::{Blocked, is_sequence_name};
 pub use number::likely_radix;
-pub use printed::{PrintedFacts, PrintedPair, PrintedValue};
+pub use printed::{PairOrder, PrintedFacts, PrintedPair, PrintedValue};
 pub use shape::ErrorShape;
 pub use tokens::parts as name_parts;
 pub use wording::{common_wording, masked_words};

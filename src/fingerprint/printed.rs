@@ -8,6 +8,7 @@ use super::{Symptom, hang, headline};
 const LINKS: &[&str] = &["is", "at", "of", "to", "be", "as", "for", "and", "with", "value", "not", "vs", "state"];
 const EARLIER: &[&str] = &["was", "from", "old", "prev", "previous", "before"];
 const LATER: &[&str] = &["now", "to", "new", "current", "cur"];
+const SENT: &[&str] = &["wrote", "written", "sent", "stored", "pushed", "drove"];
 const MOST_PAIRS: usize = 4;
 
 /// Values are as printed. A name such as `IDLE` counts as one.
@@ -17,8 +18,17 @@ pub struct PrintedPair {
     pub subject: Option<String>,
     pub expected: Option<String>,
     pub actual: Option<String>,
-    /// The message does not say which is which.
-    pub is_unordered: bool,
+    pub order: PairOrder,
+}
+
+/// How sure it is which of the two is the expected one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum PairOrder {
+    #[default]
+    Stated,
+    /// By custom the actual value is on the left of `==`.
+    Customary,
+    Open,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -51,6 +61,9 @@ impl PrintedFacts {
         if facts.pairs.is_empty() {
             facts.pairs.extend(named_pair(&tokens));
         }
+        if facts.pairs.is_empty() {
+            facts.take_statement(&mut rest);
+        }
         facts.values.extend(rest.iter().map(labelled));
         facts
     }
@@ -61,7 +74,7 @@ impl PrintedFacts {
         let is_change = |two: &[Operand]| is_after(&two[0], EARLIER) && is_after(&two[1], LATER);
         let has_expected = rest.iter().any(|operand| operand.distance_to(EXPECTED).is_some());
         let Some(at) = rest.windows(2).position(is_change).filter(|_| !has_expected) else { return false };
-        self.add(&rest[at], &rest[at + 1], None, false);
+        self.add(&rest[at], &rest[at + 1], None, PairOrder::Stated);
         rest.drain(at..at + 2);
         true
     }
@@ -86,7 +99,7 @@ impl PrintedFacts {
             let Some(second) = (first + 1..fields.len()).find(is_partner) else { continue };
             let is_expected = side.unwrap_or(fields[second].1 == Some(false));
             let [expected, actual] = if is_expected { [first, second] } else { [second, first] };
-            self.add(&rest[expected], &rest[actual], Some(name.clone()), false);
+            self.add(&rest[expected], &rest[actual], Some(name.clone()), PairOrder::Stated);
             taken.extend([first, second]);
         }
         if self.pairs.is_empty() {
@@ -104,24 +117,60 @@ impl PrintedFacts {
                 return;
             }
             let Some([expected, actual]) = compared(rest) else { break };
-            let subject = rest[actual].label().map(|label| field_name(label.text)).filter(|name| !name.is_empty());
-            let is_unordered = !says_expected(&rest[expected]);
-            // Two values with names of their own, as in `addr=0x10fc data=0x0027`, are not compared.
-            let is_named =
-                |at: usize| rest[at].before.last().is_some_and(|mark| mark.text == "=") && !is_compared(&rest[at]);
-            if is_unordered && is_named(expected) && is_named(actual) {
-                return;
-            }
-            self.add(&rest[expected], &rest[actual], subject, is_unordered);
-            remove(rest, &[expected, actual]);
+            let label =
+                rest[actual].label().filter(|_| rest[actual].before.last().is_some_and(|mark| mark.text == "="));
+            let subject = label.map(|label| field_name(label.text)).filter(|name| !name.is_empty());
+            let is_sent = |at: usize| rest[at].before.iter().any(|word| word.is_any(SENT));
+            let is_named = |at: usize| rest[at].before.last().is_some_and(|mark| mark.text == "=");
+            let (pair, order) = match [expected, actual] {
+                pair if says_expected(&rest[expected]) => (pair, PairOrder::Stated),
+                [left, right] if is_compared(&rest[right]) => ([right, left], PairOrder::Customary),
+                [one, other] if is_sent(one) != is_sent(other) => {
+                    (if is_sent(one) { [one, other] } else { [other, one] }, PairOrder::Customary)
+                }
+                // Two values with names of their own, as in `addr=0x10fc data=0x0027`, are not compared.
+                [one, other] if is_named(one) && is_named(other) => return,
+                pair => (pair, PairOrder::Open),
+            };
+            self.add(&rest[pair[0]], &rest[pair[1]], subject, order);
+            remove(rest, &pair);
         }
-        if let Some(alone) = rest.iter().position(says_expected).filter(|_| self.pairs.is_empty()) {
-            let expected = Some(rest.remove(alone).items[0].to_owned());
-            self.pairs.push(PrintedPair { expected, ..PrintedPair::default() });
+        let is_denied =
+            |operand: &Operand| operand.before.iter().any(|word| word.is_any(&["not", "t", "no", "nothing"]));
+        let alone = rest.iter().position(|operand| says_expected(operand) && !is_denied(operand));
+        let Some(alone) = alone.filter(|_| self.pairs.is_empty()) else { return };
+        let expected = rest.remove(alone);
+        // In `went to 0x109c, should be 0x100c` the actual value looks like a place.
+        match rest
+            .iter()
+            .rposition(|other| other.items[0].len() == expected.items[0].len() && other.items[0].len() >= 4)
+        {
+            Some(actual) => self.add(&expected, &rest.remove(actual), None, PairOrder::Stated),
+            None => {
+                self.pairs.push(PrintedPair { expected: Some(expected.items[0].to_owned()), ..PrintedPair::default() })
+            }
         }
     }
 
-    fn add(&mut self, expected: &Operand, actual: &Operand, subject: Option<String>, is_unordered: bool) {
+    /// A value that is stated to be wrong, as in `tlast is 0`.
+    fn take_statement(&mut self, rest: &mut Vec<Operand>) {
+        let subject = |operand: &Operand| match operand.before {
+            [.., name, verb] if verb.is_any(&["is", "was"]) && name.class == TokenClass::Word => {
+                Some(name.text.to_lowercase())
+            }
+            _ => None,
+        };
+        if let Some(at) = rest.iter().position(|operand| subject(operand).is_some()) {
+            let stated = rest.remove(at);
+            self.pairs.push(PrintedPair {
+                subject: subject(&stated),
+                actual: Some(stated.items[0].to_owned()),
+                ..PrintedPair::default()
+            });
+        }
+    }
+
+    fn add(&mut self, expected: &Operand, actual: &Operand, subject: Option<String>, order: PairOrder) {
         let Some(joined) = first_difference(&expected.items, &actual.items) else {
             return self.values.push(labelled(actual));
         };
@@ -133,7 +182,7 @@ impl PrintedFacts {
         let item = differing.map(|(one, other)| [one.to_string(), other.to_string()]).filter(|item| *item != joined);
         for [expected, actual] in item.into_iter().chain([joined]) {
             let (expected, actual) = (Some(expected), Some(actual));
-            self.pairs.push(PrintedPair { subject: subject.clone(), expected, actual, is_unordered });
+            self.pairs.push(PrintedPair { subject: subject.clone(), expected, actual, order });
         }
     }
 }
@@ -183,7 +232,7 @@ mod tests {
         let pairs = facts.pairs.iter().map(|pair| {
             let [subject, expected, actual] =
                 [&pair.subject, &pair.expected, &pair.actual].map(|it| it.as_deref().unwrap_or("-"));
-            format!("{subject}:{expected}{}{actual}", if pair.is_unordered { "|" } else { ">" })
+            format!("{subject}:{expected}{}{actual}", if pair.order == PairOrder::Open { "|" } else { ">" })
         });
         let values = facts.values.iter().map(|value| format!("{}={}", value.label, value.text));
         pairs.chain(values).collect::<Vec<_>>().join(" ")
@@ -201,7 +250,10 @@ mod tests {
             ("sum=3 exp_sum=4", "sum:4>3"),
             ("sum=3 (exp 3) carry=1 (exp 0)", "carry:0>1 sum=3"),
             ("address changed while waiting, was 0x10 now 0x14", "-:0x10>0x14"),
-            ("assert 3 == 5", "-:3|5"),
+            ("assert 3 == 5", "-:5>3"),
+            ("reads back 0x00000000, wrote 0xb32f1b33", "-:0xb32f1b33>0x00000000"),
+            ("store went to 0000109c, should be 0000100c", "-:0000100c>0000109c"),
+            ("frame 3 is short: tlast is 0", "tlast:->0 frame=3"),
             ("unknown bits on bus, addr=0x000010fc data=0xxxxxxxxx", "addr=0x000010fc data=0xxxxxxxxx"),
             ("level should be 5", "-:5>-"),
             ("state is BUSY, expected IDLE", "-:IDLE>BUSY"),

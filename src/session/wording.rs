@@ -45,8 +45,12 @@ pub fn first_difference([good, bad]: [&Value; 2]) -> Option<String> {
 
 /// As `file:line`, from the working folder if it is below that.
 pub fn place_of(source: &DriverSource) -> String {
+    place_of_line(&source.file, source.line)
+}
+
+pub fn place_of_line(file: &Path, line: u32) -> String {
     let here = std::env::current_dir().unwrap_or_default();
-    format!("{}:{}", source.file.strip_prefix(here).unwrap_or(&source.file).display(), source.line)
+    format!("{}:{line}", file.strip_prefix(here).unwrap_or(file).display())
 }
 
 /// As `file:line`, without the folder.

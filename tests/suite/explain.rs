@@ -144,6 +144,20 @@ fn the_lines_that_matter_are_new_warnings_and_what_shares_the_errors_transaction
 }
 
 #[test]
+fn start_up_lines_and_advice_on_hangs_are_left_out_of_a_mismatch() {
+    let scratch = Scratch::new();
+    let start = "VCD info: dumpfile dump.vcd opened for output.\n".to_owned();
+    scratch.write_aged("sim.log", start + &log(&["0 WARNING CFG no coverage", "700 ERROR SB expected 1, got 2"]));
+    let text = explain(&scratch, "sim.log").stdout;
+    assert!(
+        text.contains("got 2") && ["VCD", "coverage", "hang", "hops"].iter().all(|word| !text.contains(word)),
+        "{text}"
+    );
+    scratch.write_aged("sim.log", log(&["700 FATAL WATCHDOG timed out"]));
+    assert!(explain(&scratch, "sim.log").stdout.contains("so that a hang can be diagnosed"));
+}
+
+#[test]
 fn what_is_missing_is_named_and_nothing_is_claimed_of_it() {
     let scratch = Scratch::new();
     scratch.write_aged(
@@ -154,10 +168,7 @@ fn what_is_missing_is_named_and_nothing_is_claimed_of_it() {
     let told = report(&scratch, "bad");
     assert_eq!(column(&told["missing"], "what"), "time-unit good-run waveform metrics transactions");
     assert_eq!(json!([told["suspects"], told["good_run"], told["ruled_out"]]), json!([[], null, []]));
-    assert_eq!(
-        json!([column(&told["story"], "kind"), told["story"][2]["ts"]]),
-        json!(["message message first-error", null])
-    );
+    assert_eq!(json!([column(&told["story"], "kind"), told["story"][1]["ts"]]), json!(["message first-error", null]));
     for (baseline, advice) in [("other", "has none of this seed"), ("bad", "fails in the baseline too")] {
         assert!(explain(&scratch, &format!("bad --baseline {baseline}")).stdout.contains(advice), "{baseline}");
     }

@@ -73,6 +73,7 @@ mod stored_formats;
 mod support;
 mod suspects;
 mod sv_package;
+mod symptoms;
 mod terminal;
 mod testbench;
 mod testbench_settings;

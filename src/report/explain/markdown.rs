@@ -18,7 +18,8 @@ fn section(heading: &str, lines: impl IntoIterator<Item = impl AsRef<str>>) -> S
 }
 
 pub fn render(explanation: &Explanation) -> String {
-    let entries = entries(explanation);
+    let mut entries = entries(explanation);
+    entries.retain(|entry| !entry.is_on_request() || matches!(entry.topic, Topic::Bucket));
     let texts = |entry: &ExplanationEntry, between| {
         entry.texts.iter().map(|text| code(&text.1)).collect::<Vec<_>>().join(between)
     };
@@ -27,21 +28,30 @@ pub fn render(explanation: &Explanation) -> String {
         entries.iter().filter(|entry| wanted.contains(&entry.topic)).map(item).collect()
     };
     let row = |entry: &ExplanationEntry| match entry.topic {
-        Topic::Event(nth) => Some([time_text(explanation.events[nth].when), entry.label.clone(), texts(entry, "<br>")]),
+        Topic::Event(_) | Topic::Hop(_) => {
+            Some([time_text(explanation.time_of(entry.topic)), entry.label.clone(), texts(entry, "<br>")])
+        }
         _ => None,
     };
     let title = explanation.bucket().map(|bucket| format!(": {}", code(&bucket.title))).unwrap_or_default();
-    let mut text = format!(
-        "## {}{title}\n\n{}",
-        code(&stimulus(&explanation.run)),
-        list(&[Topic::Run, Topic::Bucket, Topic::GoodRun])
-    );
+    let mut text = format!("## {}{title}\n\n", code(&stimulus(&explanation.run)));
+    text += &list(&[Topic::Answer, Topic::Run, Topic::Bucket, Topic::GoodRun]);
+    let lines_of = |topic| {
+        entries.iter().filter(move |entry| entry.topic == topic).flat_map(|entry| &entry.texts).map(|text| &text.1)
+    };
+    text += &(section("The likeliest line", lines_of(Topic::Line(0)))
+        + &section("An edit that gives the expected value", lines_of(Topic::Fix)));
+    let others = entries.iter().filter(|entry| matches!(entry.topic, Topic::Line(1..)));
+    text += &section("Other likely lines", others.map(|entry| &entry.texts[0].1));
     if explanation.run.first_error.is_some() {
         text += &section("First error", raw_lines(&explanation.run).take(ERROR_LINES));
     }
     let parts = [
         ("In order of time", table(["Time", "What", "Evidence"], entries.iter().filter_map(row).collect())),
-        ("Limits of the evidence", list(&[Topic::Caveat, Topic::RuledOut, Topic::Inconclusive, Topic::Missing])),
+        (
+            "Limits of the evidence",
+            list(&[Topic::Symptom, Topic::Caveat, Topic::RuledOut, Topic::Inconclusive, Topic::Missing]),
+        ),
     ];
     let [events, limits] =
         parts.map(|(heading, body)| if body.is_empty() { body } else { format!("\n### {heading}\n\n{body}") });

@@ -53,16 +53,14 @@ struct WrappedText {
 }
 
 fn is_event(entry: &ExplanationEntry) -> bool {
-    matches!(entry.topic, Topic::Event(_))
+    matches!(entry.topic, Topic::Event(_) | Topic::Hop(_))
 }
 
 impl Page {
     pub fn of(explanation: &Explanation, room: PageSize) -> Page {
-        let entries = entries(explanation);
-        let time = |entry: &ExplanationEntry| match entry.topic {
-            Topic::Event(nth) => time_text(explanation.events[nth].when),
-            _ => String::new(),
-        };
+        let mut entries = entries(explanation);
+        let left_out = entries.extract_if(.., |entry| room.height.is_some() && entry.is_on_request()).count();
+        let time = |entry: &ExplanationEntry| time_text(explanation.time_of(entry.topic));
         let time_width =
             entries.iter().map(|entry| time(entry).len()).max().filter(|&most| most > 0).map_or(0, |most| most + 1);
         let margin = |entry: &ExplanationEntry| if is_event(entry) { time_width + LABEL } else { LABEL + 1 };
@@ -103,7 +101,8 @@ impl Page {
             }
             before = Some(piece.entry);
         }
-        let is_abridged = pieces.iter().any(|piece| piece.shown < piece.lines.len());
+        let is_abridged = left_out > 0 || pieces.iter().any(|piece| piece.shown < piece.lines.len());
+        let spare = if explanation.answered().is_some() && room.height.is_some() { 0 } else { spare };
         let drawn = sketch(explanation, room.width.into(), spare.saturating_sub(1));
         if !drawn.is_empty() && drawn.iter().all(|line| columns(line) <= room.width) {
             lines.push(PageLine::default());
@@ -142,6 +141,11 @@ fn allocate_lines(pieces: &mut [WrappedText], entries: &[ExplanationEntry], heig
     for (at, piece) in pieces.iter().enumerate() {
         let priority = piece.priority as usize;
         match entries[piece.entry].topic {
+            _ if piece.priority == Priority::OnRequest => {}
+            Topic::Answer | Topic::Fix => {
+                requests.extend((0..piece.lines.len().min(MOST_LINES + 1)).map(|nth| (nth / 2, at, 1)))
+            }
+            Topic::Line(1..) => requests.push((priority, at, 1)),
             // Half a command is of no use.
             Topic::Rerun => requests.push((priority, at, piece.lines.len())),
             // Its title mostly repeats the error.

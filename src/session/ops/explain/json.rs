@@ -1,15 +1,20 @@
 //! Serialises an explanation, with what it borrows from its triage and its ranking.
 
+use std::borrow::Cow;
+
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
+use super::lines::MOST_STATEMENTS;
 use super::words::{ExplanationEntry, Topic, entries};
 use super::{Event, Explanation, Finding, MissingEvidence};
-use crate::cause::Suspect;
-use crate::compare::Drift;
+use crate::cause::lines::{FaultyLine, LineConclusion, PathHop};
+use crate::cause::{DriverSource, PropagationStep, Suspect, SuspectStanding};
+use crate::compare::{Drift, MatchId};
 use crate::metrics::Diagnosis;
 use crate::session::json::Ns;
 use crate::session::{BucketReport, Reruns, RunReport};
+use crate::wave::Value;
 
 const MOST_SUSPECTS: usize = 12;
 
@@ -28,10 +33,14 @@ pub struct ExplanationReport<'a> {
     /// Null if the run has no curves.
     diagnosis: Option<Diagnosis>,
     timescale: Option<String>,
-    /// Only those that may be the cause, up to 12.
-    suspects: &'a [Suspect],
+    /// What the search for the faulty line concluded. It is `not-searched` without RTL or a waveform.
+    conclusion: LineConclusion,
+    /// The same as a sentence.
+    answer: Option<&'a str>,
+    /// Only those that may be the cause, up to 12. Without a reference run they are what the `statements` assign.
+    suspects: Cow<'a, [Suspect]>,
     /// The lines of RTL that may be at fault, the likeliest first, up to 12.
-    statements: &'a [crate::cause::lines::FaultyLine],
+    statements: Vec<FaultyLine>,
     /// A sentence for each symptom that the search for them started from.
     symptoms: &'a [String],
     drifts: &'a [Drift],
@@ -88,6 +97,19 @@ impl<'a> ExplanationReport<'a> {
             })
         };
         let suspects = causes.as_ref().map_or(&[][..], |causes| causes.accused());
+        let (lines, search) = (explanation.lines.as_ref(), explanation.lines.as_ref().map(|lines| &*lines.search));
+        let timescale =
+            causes.as_ref().and_then(|causes| causes.pair()?.timescale()).or(lines.and_then(|lines| lines.timescale));
+        let mut statements: Vec<_> =
+            search.iter().flat_map(|search| &search.statements).take(MOST_STATEMENTS).cloned().collect();
+        // A pair counts in the finer of its two timescales.
+        if let Some((lines, timescale)) = lines.zip(timescale).filter(|(lines, _)| lines.timescale.is_some()) {
+            for FaultyLine { time, path, .. } in &mut statements {
+                for tick in path.iter_mut().map(|hop| &mut hop.time).chain([time]) {
+                    *tick = timescale.ticks(lines.when(*tick).time);
+                }
+            }
+        }
         let running = explanation.is_running();
         ExplanationReport {
             run: if running { RunReport::of(run).without_bucket() } else { RunReport::of(run) },
@@ -96,20 +118,65 @@ impl<'a> ExplanationReport<'a> {
             bucket_details: explanation.bucket().map(|bucket| BucketReport::of(bucket, triage)),
             story: entries(explanation).into_iter().filter_map(event).collect(),
             diagnosis: explanation.curves.as_ref().map(|curves| curves.diagnosis),
-            timescale: causes.as_ref().and_then(|causes| Some(causes.pair()?.timescale()?.to_string())),
-            suspects: &suspects[..suspects.len().min(MOST_SUSPECTS)],
-            statements: explanation
-                .lines
-                .as_ref()
-                .map_or(&[], |lines| &lines.statements[..lines.statements.len().min(MOST_SUSPECTS)]),
-            symptoms: explanation.lines.as_ref().map_or(&[], |lines| &lines.symptoms),
+            timescale: timescale.map(|timescale| timescale.to_string()),
+            conclusion: search.map(|search| search.conclusion).unwrap_or_default(),
+            answer: search.map(|search| search.answer.as_str()).filter(|answer| !answer.is_empty()),
+            suspects: if causes.is_some() {
+                suspects[..suspects.len().min(MOST_SUSPECTS)].into()
+            } else {
+                suspects_of(&statements).into()
+            },
+            statements,
+            symptoms: search.map_or(&[], |search| &search.symptoms),
             drifts: causes.as_ref().map_or(&[], |causes| &causes.ranking.drifts.0),
             ruled_out: &explanation.ruled_out,
             inconclusive: &explanation.inconclusive,
             missing: &explanation.missing,
-            notes: explanation.caveats.iter().chain(&explanation.assumed).collect(),
+            notes: explanation
+                .caveats
+                .iter()
+                .chain(&explanation.assumed)
+                .chain(search.into_iter().flat_map(|search| &search.notes))
+                .collect(),
             rerun: explanation.rerun(),
             rerun_with_waves: explanation.rerun().map(|_| &explanation.reruns),
         }
     }
+}
+
+/// The signal at which each statement's path starts. There is no good value, and no match in a pair.
+fn suspects_of(statements: &[FaultyLine]) -> Vec<Suspect> {
+    let source = |hop: &PathHop| {
+        Some(DriverSource { file: hop.source.file.clone(), line: hop.source.line, drivers: Vec::new() })
+    };
+    let step = |hop: &PathHop| PropagationStep {
+        id: MatchId(0),
+        signal: hop.held.signal.clone(),
+        time: hop.time,
+        good: Value::NotRecorded,
+        bad: hop.held.value.clone(),
+        note: String::new(),
+        source: source(hop),
+    };
+    let mut suspects = Vec::<Suspect>::new();
+    for (line, first) in statements.iter().filter_map(|line| Some((line, line.path.first()?))) {
+        let PropagationStep { id, signal, time, good, bad, source, .. } = step(first);
+        if suspects.iter().all(|known| known.signal != signal) {
+            suspects.push(Suspect {
+                id,
+                signal,
+                aliases: Vec::new(),
+                rank: suspects.len() + 1,
+                standing: if bad.has_x() { SuspectStanding::Unknown } else { SuspectStanding::Open },
+                time,
+                good,
+                bad,
+                why: line.why.clone(),
+                module: line.scope.clone(),
+                source,
+                chain: line.path.iter().map(step).collect(),
+            });
+        }
+    }
+    suspects
 }

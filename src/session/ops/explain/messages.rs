@@ -1,7 +1,8 @@
 //! Picks the few lines of a log that are relevant to its first error.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
+use regex::Regex;
 use rustc_hash::FxHashSet;
 
 use super::{EventTime, EvidenceKind, Explanation, Finding, Relevance, own_time};
@@ -22,6 +23,15 @@ const LAST: usize = 2;
 const VALUES: usize = 4;
 /// A value that more messages than this quote does not link any two of them.
 const COMMON: usize = 8;
+/// The start of a run is this share of the time up to its failure.
+const START_UP_SHARE: u128 = 50;
+
+/// What simulators and build tools print whatever the test does.
+static TOOL_CHATTER: LazyLock<Regex> = LazyLock::new(|| {
+    let starts = r"(?:VCD|FST|LXT2?) (?:info|warning)|make(?:\[\d+\])?:|g\+\+ |ccache |iverilog |vvp |verilator |vsim |Loading |Compiling ";
+    let phrases = r"\$(?:dumpvars|dumpfile|readmem[hb])|Running test |\btimescale\b";
+    Regex::new(&format!(r"^\W*(?:{starts})|{phrases}")).expect("a valid pattern")
+});
 
 /// The numbers in `text` that are in hex, and have enough digits not to recur by chance.
 fn values_in(text: &str) -> impl Iterator<Item = PrintedNumber<'_>> {
@@ -121,9 +131,14 @@ impl<'a> LogSearch<'a> {
         let end = failure.unwrap_or(index.len() as u32);
         let mut warnings = self.warnings(end)?;
         warnings.retain(|(_, row)| logs.waiver(row).is_none());
-        // Warnings before the first timestamp come from the build, and matter only if the reference run lacks them.
-        let has_times = index.time_span().is_some();
-        warnings.retain(|(_, row)| row.time.is_some() || !has_times || good.is_some());
+        // What the build and the start of the run print matters only if the reference run lacks it.
+        let (has_times, failed_at) = (index.time_span().is_some(), self.open.failure_time());
+        let is_start_up = |row: &LogRow| match (row.time, failed_at) {
+            _ if TOOL_CHATTER.is_match(&row.text) => true,
+            (Some(time), Some(failed_at)) => time.0 < failed_at.0 / START_UP_SHARE,
+            (time, _) => time.is_none() && has_times,
+        };
+        warnings.retain(|(_, row)| !is_start_up(row) || good.is_some());
         if let Some(good) = good.filter(|_| !warnings.is_empty()) {
             let usual = LogSearch::open(good, self.progress)?.warnings(u32::MAX)?;
             let usual: FxHashSet<_> = usual.iter().map(|(_, row)| kind(row)).collect();
@@ -148,7 +163,11 @@ impl<'a> LogSearch<'a> {
                 errors.find(|(_, row)| kind(row) != kind(&error)).map(|row| (Relevance::LaterError(after.len()), row));
         }
         if found.is_empty() || failure.is_none() {
-            found.extend(self.read((0..end).rev(), LAST)?.into_iter().map(|row| (Relevance::Last, row)));
+            let last = self.read((0..end).rev(), LAST)?.into_iter();
+            // A run with no error has only its last lines to show how far it got.
+            found.extend(
+                last.filter(|(_, row)| failure.is_none() || !is_start_up(row)).map(|row| (Relevance::Last, row)),
+            );
         }
         found.extend(later);
         found.sort_by_key(|(_, (at, _))| *at);

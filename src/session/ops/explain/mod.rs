@@ -1,11 +1,12 @@
 //! Summarises a failing run: what its evidence shows, in order of time, and what evidence is missing.
 //!
-//! `messages` picks the log lines that matter, `flow` looks at curves and transactions, and `signals` at waveforms.
-//! `words` puts the result into sentences. If one kind of evidence cannot be read, the others are still used.
+//! `messages` picks the log lines that matter, `flow` looks at curves and transactions, `signals` at waveforms, and `lines`
+//! at the RTL. `words` puts the result into sentences. If one kind of evidence cannot be read, the others are still used.
 
 mod finding;
 mod flow;
 mod json;
+pub mod lines;
 mod messages;
 mod signals;
 pub mod words;
@@ -15,10 +16,12 @@ use std::sync::Arc;
 
 pub use finding::{Finding, QuotedLine, Relevance, SignalRole};
 pub(crate) use json::ExplanationReport;
+pub use lines::LineEvidence;
 pub use signals::WaveEvidence;
 
 use crate::base::time::{Stamp, Time};
 use crate::cause::Suspect;
+use crate::cause::lines::SearchEffort;
 use crate::fingerprint::FailureKind;
 use crate::io::{Concern, Progress, Warning};
 use crate::metrics::Metrics;
@@ -85,7 +88,7 @@ pub struct Explanation {
     pub curves: Option<Arc<Metrics>>,
     pub causes: Option<WaveEvidence>,
     /// The search for the faulty line, if there is RTL and a waveform.
-    pub lines: Option<Arc<crate::cause::lines::LineSearch>>,
+    pub lines: Option<LineEvidence>,
     /// What was compared with the good run and is the same.
     pub ruled_out: Vec<String>,
     /// Where a cause was looked for and not found, which does not prove that there is none.
@@ -122,8 +125,30 @@ pub fn main_failure(triage: &Triage) -> Option<&Run> {
 }
 
 impl Session {
-    /// This waits for the thread pool, so it must not be called from inside it.
+    /// The quick explanation, which tries no edits.
     pub fn explain(&self, progress: &Progress) -> Result<Explanation, SessionError> {
+        self.explain_with(SearchEffort::SliceOnly, progress)
+    }
+
+    /// This waits for the thread pool, so it must not be called from inside it.
+    pub fn explain_with(&self, effort: SearchEffort, progress: &Progress) -> Result<Explanation, SessionError> {
+        let mut found = match self.wave_files().filter(|_| self.run().is_none()) {
+            // The user says what is wrong in a waveform that has no log.
+            Some(files) if !self.request.waves.ranking.lines.expected.is_empty() => {
+                let (path, waves) = (files.bad().clone(), vec![files.bad().clone()]);
+                Explanation {
+                    run: Run { path, waves, verdict: Verdict::Fail, ..Run::default() },
+                    ..Explanation::default()
+                }
+            }
+            _ => self.explain_run(progress)?,
+        };
+        self.explain_lines(&mut found, effort, progress)?;
+        found.missing.sort_by_key(|missing| missing.what);
+        Ok(found)
+    }
+
+    fn explain_run(&self, progress: &Progress) -> Result<Explanation, SessionError> {
         let (run, triage) = (self.required_run()?, &self.triage);
         let reruns = Reruns::of(run, triage);
         let mut found = Explanation { triage: triage.clone(), run: run.clone(), reruns, ..Explanation::default() };
@@ -148,9 +173,6 @@ impl Session {
             found.missing.extend(in_waves.missing);
             found.assumed.extend(in_waves.assumed);
             found.causes = in_waves.causes;
-            if self.design_options().names_rtl() && self.wave_files().is_some() {
-                found.lines = found.readable(self.faulty_lines(crate::cause::lines::SearchEffort::TryEdits, progress));
-            }
             // The lines that merely come before an error are of use only while there is nothing better.
             if run.first_error.is_some() && found.suspect().is_some() {
                 found.events.retain(|event| !matches!(event.finding, Finding::Message { why: Relevance::Last, .. }));
@@ -162,7 +184,6 @@ impl Session {
         // A line has no time if it comes before all that have one. If no line has a time, the log goes last.
         let log_has_times = found.events.iter().any(|event| is_logged(event) && event.when.is_some());
         found.events.sort_by_key(|event| (event.when.is_none() && !log_has_times, event.when, is_logged(event)));
-        found.missing.sort_by_key(|missing| missing.what);
         Ok(found)
     }
 }
@@ -209,13 +230,41 @@ impl Explanation {
 
     /// The user's own rerun command, or else a guess at one that dumps a waveform.
     pub fn rerun(&self) -> Option<String> {
-        let is_worth_a_guess = self.run.verdict != Verdict::Pass && !never_simulated(&self.run);
-        self.triage.rerun_command(&self.run).or_else(|| is_worth_a_guess.then(|| self.reruns.bad.clone()))
+        self.triage.rerun_command(&self.run).or_else(|| self.was_simulated().then(|| self.reruns.bad.clone()))
+    }
+
+    /// Whether a simulation ran, and its log does not show a pass.
+    fn was_simulated(&self) -> bool {
+        self.run.verdict != Verdict::Pass && !never_simulated(&self.run) && self.run.main_file().is_some()
+    }
+
+    fn may_hang(&self) -> bool {
+        may_hang(&self.run)
+    }
+
+    /// The faulty lines, if there is an answer to lead with.
+    pub fn answered(&self) -> Option<&LineEvidence> {
+        self.lines.as_ref().filter(|lines| lines.has_answer())
+    }
+
+    pub fn time_of(&self, topic: words::Topic) -> Option<EventTime> {
+        match (topic, &self.lines) {
+            (words::Topic::Event(nth), _) => self.events[nth].when,
+            (words::Topic::Hop(nth), Some(lines)) => Some(lines.when(lines.path()[nth].time)),
+            _ => None,
+        }
     }
 }
 
 fn kind_of(run: &Run) -> Option<FailureKind> {
     run.classification.as_ref().map(|classification| classification.evidence.kind)
+}
+
+fn may_hang(run: &Run) -> bool {
+    matches!(
+        kind_of(run),
+        Some(FailureKind::Hang | FailureKind::Killed | FailureKind::Terminated | FailureKind::Incomplete)
+    )
 }
 
 fn never_simulated(run: &Run) -> bool {

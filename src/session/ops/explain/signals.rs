@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use super::{EventTime, EvidenceKind, Explanation, Finding, SignalRole, kind_of};
+use super::{EventTime, EvidenceKind, Explanation, Finding, SignalRole, may_hang};
 use crate::base::text::counted;
 use crate::base::time::Timescale;
 use crate::cause::{DriverSource, Ranking, Suspect};
 use crate::compare::{Edge, MatchId, Pair, Track};
-use crate::fingerprint::FailureKind;
 use crate::io::{self, Progress};
 use crate::log::{self, line::lines};
 use crate::run::Run;
@@ -52,18 +51,22 @@ impl WaveEvidence {
 pub(super) fn look(session: &Session, run: &Run, found: &mut Explanation, progress: &Progress) -> Option<WaveEvidence> {
     let files = session.wave_files();
     match files {
-        None => {
-            found.note_missing(EvidenceKind::Waveform, "waveforms: rerun with dumping on, on this build and a good one")
-        }
+        None => found.note_missing(
+            EvidenceKind::Waveform,
+            "a waveform, in which to find the faulty line: rerun with dumping on",
+        ),
         Some(WaveFiles::Lone(_)) if run.reference_run.is_some() => {
             found.note_missing(EvidenceKind::Waveform, "the good run's waveform: rerun it with dumping on");
         }
         Some(_) => {}
     }
-    let may_hang = matches!(
-        kind_of(run),
-        Some(FailureKind::Hang | FailureKind::Killed | FailureKind::Terminated | FailureKind::Incomplete)
-    );
+    if files.is_some() && !session.design_options().names_rtl() {
+        found.note_missing(
+            EvidenceKind::Rtl,
+            format!("the RTL, which would name the faulty line: {}", how_to_name_the_rtl(session)),
+        );
+    }
+    let may_hang = may_hang(run);
     files.filter(|files| may_hang || matches!(files, WaveFiles::Pairs(_)))?;
     let open = found.readable(session.waves(progress))?;
     if let Some(problem) = &open.uncompared {
@@ -106,20 +109,20 @@ pub(super) fn look(session: &Session, run: &Run, found: &mut Explanation, progre
     if let Some(drift) = drifts.0.first().filter(|drift| failure.is_none_or(|at| drift.time <= at)) {
         found.add(causes.when(drift.time), Finding::Drift);
     }
-    if !session.request.waves.ranking.design.names_rtl() {
-        let advice = match session.echoed_design() {
-            Some(EchoedDesign { log, design }) if design.file_lists.contains(&log) => {
-                format!("add {}, whose compile command names the design", design.options_line())
-            }
-            Some(EchoedDesign { log, design }) => {
-                let log = log.file_name().unwrap_or_default().display();
-                format!("add {}, which the compile command in {log} names", design.options_line())
-            }
-            None => "name the design with --rtl or -f".to_owned(),
-        };
-        found.note_missing(EvidenceKind::Rtl, format!("the suspect's source line: {advice}"));
-    }
     Some(causes)
+}
+
+fn how_to_name_the_rtl(session: &Session) -> String {
+    match session.echoed_design() {
+        Some(EchoedDesign { log, design }) if design.file_lists.contains(&log) => {
+            format!("add {}, whose compile command names the design", design.options_line())
+        }
+        Some(EchoedDesign { log, design }) => {
+            let log = log.file_name().unwrap_or_default().display();
+            format!("add {}, which the compile command in {log} names", design.options_line())
+        }
+        None => "add --rtl or -f".to_owned(),
+    }
 }
 
 /// Looks for an interface whose valid is still waiting for ready at the end, far longer than it ever waited before.

@@ -2,12 +2,14 @@
 
 use std::path::Path;
 
+use super::lines::{closing_entries, leading_entries, path_entries};
 use super::{
     EventTime, EvidenceKind, Explanation, Finding, MissingEvidence, QuotedLine, Relevance, SignalRole, WaveEvidence,
 };
 use crate::base::text::counted;
 use crate::base::time::grouped;
 use crate::cause::Suspect;
+use crate::cause::lines::LineConclusion;
 use crate::log::{LogRow, Severity, sender_text, short_component};
 use crate::metrics::{CurveSource, Diagnosis, Metrics, Slope, short_number};
 use crate::run::Verdict;
@@ -30,11 +32,21 @@ pub enum Priority {
     Normal,
     Low,
     Optional,
+    /// It does not bear on this failure, or repeats what is shown, so it appears only with everything else.
+    OnRequest,
 }
 
 /// What an entry is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Topic {
+    Answer,
+    /// The statement's index.
+    Line(usize),
+    /// The edit of the first statement.
+    Fix,
+    /// The index in the first statement's path.
+    Hop(usize),
+    Symptom,
     Run,
     Bucket,
     GoodRun,
@@ -55,13 +67,24 @@ pub struct ExplanationEntry {
 }
 
 impl ExplanationEntry {
-    fn new(topic: Topic, label: &str, priority: Priority, text: impl Into<String>) -> ExplanationEntry {
+    pub(super) fn new(topic: Topic, label: &str, priority: Priority, text: impl Into<String>) -> ExplanationEntry {
         ExplanationEntry { topic, label: label.to_owned(), texts: vec![(priority, text.into())] }
     }
 
-    fn and(mut self, priority: Priority, text: impl Into<Option<String>>) -> ExplanationEntry {
+    pub(super) fn and(mut self, priority: Priority, text: impl Into<Option<String>>) -> ExplanationEntry {
         self.texts.extend(text.into().map(|text| (priority.max(self.texts[0].0), text)));
         self
+    }
+
+    fn at_most(mut self, priority: Priority) -> ExplanationEntry {
+        for (own, _) in &mut self.texts {
+            *own = priority.max(*own);
+        }
+        self
+    }
+
+    pub fn is_on_request(&self) -> bool {
+        self.texts[0].0 == Priority::OnRequest
     }
 }
 
@@ -69,14 +92,68 @@ pub fn time_text(when: Option<EventTime>) -> String {
     when.map(|when| when.to_string()).unwrap_or_default()
 }
 
+/// With an answer, that comes first, and the rest is there only as far as it adds to it.
 pub fn entries(explanation: &Explanation) -> Vec<ExplanationEntry> {
-    let mut entries = vec![run(explanation)];
+    let mut events: Vec<_> = (0..explanation.events.len()).filter_map(|nth| event(explanation, nth)).collect();
+    let closing = explanation.lines.iter().flat_map(closing_entries);
+    let Some(lines) = explanation.answered() else {
+        return identity(explanation).into_iter().chain(events).chain(closing).chain(limits(explanation)).collect();
+    };
+    let has_lines = !lines.search.statements.is_empty();
+    let demoted = |entry: ExplanationEntry| {
+        let most = match entry.topic {
+            Topic::Event(nth) => match explanation.events[nth].finding {
+                Finding::Failure {} => Priority::Essential,
+                _ if !has_lines => Priority::High,
+                Finding::Stuck { .. } | Finding::Wrong { .. } | Finding::Drift => Priority::Normal,
+                Finding::Signal { .. } | Finding::Message { why: Relevance::Last | Relevance::LaterError(_), .. } => {
+                    Priority::OnRequest
+                }
+                _ => Priority::Low,
+            },
+            Topic::Run => Priority::High,
+            Topic::Missing if entry.label == "unread" => Priority::Essential,
+            Topic::Caveat => Priority::High,
+            Topic::Missing if lines.search.conclusion == LineConclusion::Undecided => Priority::Low,
+            Topic::Bucket if explanation.triage.runs.len() > 1 => Priority::Low,
+            Topic::GoodRun => Priority::Low,
+            Topic::Rerun if explanation.triage.rerun_command(&explanation.run).is_some() => Priority::Low,
+            _ => Priority::OnRequest,
+        };
+        entry.at_most(most)
+    };
+    let mut entries = leading_entries(lines);
+    for hop in path_entries(lines) {
+        let is_earlier = |event: &&ExplanationEntry| {
+            explanation.time_of(hop.topic).is_some_and(|when| when.is_after(explanation.time_of(event.topic)))
+        };
+        let count = events.iter().take_while(is_earlier).count();
+        entries.extend(events.drain(..count).map(demoted).chain([hop]));
+    }
+    entries.extend(events.into_iter().map(demoted).chain(closing));
+    entries.extend(identity(explanation).into_iter().chain(limits(explanation)).map(demoted));
+    entries
+}
+
+/// The run, its bucket and its reference run.
+fn identity(explanation: &Explanation) -> Vec<ExplanationEntry> {
+    let mut entries = Vec::new();
+    if explanation.run.main_file().is_some() || explanation.lines.is_none() {
+        entries.push(run(explanation));
+    }
     entries.extend(explanation.bucket().map(|own| bucket(explanation, own)));
     let reference_run =
         explanation.run.reference_run.as_ref().map(|reference_run| reference_run.path.display().to_string());
     entries
         .extend(reference_run.map(|path| ExplanationEntry::new(Topic::GoodRun, "good run", Priority::Essential, path)));
-    entries.extend((0..explanation.events.len()).filter_map(|nth| event(explanation, nth)));
+    entries
+}
+
+/// What the evidence does not show, and how to get more.
+fn limits(explanation: &Explanation) -> Vec<ExplanationEntry> {
+    let mut entries = Vec::new();
+    // Curves and hops are evidence of a hang, and say nothing about a wrong value.
+    let of_flow = if explanation.may_hang() { Priority::Low } else { Priority::OnRequest };
     let notes = [
         (Topic::Caveat, "note", Priority::High, &explanation.caveats),
         (Topic::Caveat, "note", Priority::Low, &explanation.assumed),
@@ -89,7 +166,9 @@ pub fn entries(explanation: &Explanation) -> Vec<ExplanationEntry> {
     for MissingEvidence { what, advice } in &explanation.missing {
         let (label, priority) = match what {
             EvidenceKind::Readable => ("unread", Priority::Essential),
-            EvidenceKind::Metrics | EvidenceKind::Transactions => ("missing", Priority::Low),
+            EvidenceKind::Metrics | EvidenceKind::Transactions => ("missing", of_flow),
+            // With a waveform, the RTL is the shorter way to the cause.
+            EvidenceKind::GoodRun if explanation.is_missing(EvidenceKind::Rtl) => ("missing", Priority::Low),
             _ => ("missing", Priority::Essential),
         };
         entries.push(ExplanationEntry::new(Topic::Missing, label, priority, advice));
@@ -104,7 +183,7 @@ pub fn entries(explanation: &Explanation) -> Vec<ExplanationEntry> {
 
 fn run(explanation: &Explanation) -> ExplanationEntry {
     let (label, state) = match explanation.run.verdict {
-        Verdict::Pass => ("passed", Some("there is nothing to explain".to_owned())),
+        Verdict::Pass => ("passed", explanation.lines.is_none().then(|| "there is nothing to explain".to_owned())),
         _ if explanation.is_running() => ("running", Some("the job is still writing, so this may change".to_owned())),
         Verdict::Fail => ("FAILED", None),
         Verdict::Incomplete => ("NO END", explanation.run.shortfall.clone()),

@@ -3,8 +3,7 @@
 use regex::Regex;
 
 use super::scene::{Case, Sighting};
-use super::values::contrast_text;
-use crate::base::vector::Vector;
+use super::values::{contrast_text, inverse};
 use crate::cause::lines::SymptomKind;
 use crate::io::{self, Progress};
 use crate::rtl::Binding;
@@ -61,12 +60,11 @@ impl Session {
             // What must follow is written after what triggers it, and is likelier to be wrong.
             let operands = parts.iter().rev().take(MOST_OPERANDS).enumerate().filter_map(|(nth, &part)| {
                 let (held, name) = (history.sample(part, time).value.ok()?, history.name(part));
-                let inverse = held.level().filter(|_| part.width == 1).map(|level| Vector::number(1, (!level).into()));
                 let contrast = contrast_text(Some((binding, part)), &held, None);
                 let basis =
                     format!("{name} {contrast} at {}, where the check at {place} reads it.", case.sampled_text(time));
                 let (kind, confidence) = match held.is_known() {
-                    true => (SymptomKind::Wrong { expected: inverse }, 0.7 / (1.0 + 0.5 * nth as f32)),
+                    true => (SymptomKind::Wrong { expected: inverse(&held) }, 0.7 / (1.0 + 0.5 * nth as f32)),
                     false => (SymptomKind::Unknown, 0.8),
                 };
                 Some(Sighting {

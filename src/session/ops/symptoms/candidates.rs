@@ -153,7 +153,7 @@ pub fn candidates(
     let outside = || wave.signals().filter(|signal| standings[signal.0 as usize] == Standing::Testbench);
     let outside_nets: FxHashSet<_> = outside().map(|signal| hierarchy.parts(signal)).collect();
     let outside_names: FxHashSet<_> = outside().map(|signal| hierarchy.leaf(signal)).collect();
-    let (mut by_leaf, mut rated) = (FxHashMap::default(), Vec::new());
+    let (mut by_leaf, mut by_scope, mut rated) = (FxHashMap::default(), FxHashMap::default(), Vec::new());
     for (signal, &standing) in wave.signals().zip(&standings) {
         let leaf = hierarchy.leaf(signal);
         let (loose, is_named, is_timing) = *by_leaf.entry(leaf).or_insert_with(|| {
@@ -168,6 +168,15 @@ pub fn candidates(
         };
         if is_wanted && wave.width(signal) > 0 && !variable.is_some_and(|var| var.is_constant()) {
             let depth = hierarchy.ancestry(hierarchy.scope_of(signal)).count() as f32;
+            // An inner name says little without that of its instance, as in `rxfifo.fill`.
+            let scope = hierarchy.scope_of(signal);
+            let of_scope = || wording.loose_fit(&hierarchy.scopes()[scope as usize].name) / 3.0;
+            let is_inner = standing == Standing::Inner && loose > 0.0;
+            let loose = if is_inner {
+                (loose + *by_scope.entry(scope).or_insert_with(of_scope)).min(NAMED - 0.1)
+            } else {
+                loose
+            };
             let urgency = 30.0 * f32::from(standing.is_port()) + 20.0 * f32::from(is_named) + loose - depth;
             rated.push((urgency, signal, standing, loose));
         }

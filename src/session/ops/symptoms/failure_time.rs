@@ -1,5 +1,9 @@
 //! Places the first error in the failing run's waveform.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use crate::base::cycles::CycleEnd;
 use crate::base::time::{Stamp, Time, Timescale, TypedTime};
 use crate::io::Progress;
@@ -41,13 +45,14 @@ impl Session {
             return Ok(vec![unknown]);
         };
         let in_nanoseconds = |time: Time| Timescale::NANOSECOND.ticks(time);
-        if let Some(Stamp::Absolute(time)) = error.stamp {
+        let stamp = error.stamp.or_else(|| stamp_in(&error.msg));
+        if let Some(Stamp::Absolute(time)) = stamp {
             // Without a `timescale a tick is dumped as a second, whatever unit the testbench prints after it.
             let is_nominal = scale.time(1) >= Time::from_ns(1_000_000_000) && time < scale.time(1);
             return Ok(vec![timed(if is_nominal { in_nanoseconds(time) } else { scale.ticks(time) })]);
         }
         let log = self.log(progress)?;
-        Ok(match (error.stamp, log.cycles().zip(run.failure_cycle())) {
+        Ok(match (stamp, log.cycles().zip(run.failure_cycle())) {
             (Some(bare), _) => {
                 let known =
                     log.bare_unit().filter(|found| found.origin != UnitOrigin::Waveform).map(|found| found.unit);
@@ -66,4 +71,16 @@ impl Session {
             (None, None) => vec![unknown],
         })
     }
+}
+
+/// A time within the text, as in `Error at 265 ns` or `(time=265)`. A bare number after `at` is as likely an address.
+fn stamp_in(text: &str) -> Option<Stamp> {
+    static BEFORE_TIME: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?i-u)(?:(\btime\b|\bt=)|\bat\b|@)[ :=]*").expect("a valid pattern"));
+    BEFORE_TIME.captures_iter(text).find_map(|found| {
+        let rest = &text[found.get(0)?.end()..];
+        let (stamp, length) = Stamp::parse_prefix(rest.as_bytes())?;
+        let is_whole = !rest[length..].starts_with(char::is_alphanumeric);
+        (is_whole && (found.get(1).is_some() || stamp.absolute().is_some())).then_some(stamp)
+    })
 }

@@ -7,15 +7,16 @@ use super::candidates::{Candidate, Standing};
 use super::qualifiers::Qualifiers;
 use super::scene::{Scene, Sighting};
 use super::values::{
-    constant, contrast_text, information, is_zero_byte, number, printed_widths, prints_as, radixes, with_lanes,
-    wrong_bit,
+    constant, contrast_text, information, inverse, is_zero_byte, number, printed_widths, prints_as, radixes,
+    with_lanes, wrong_bit,
 };
 use super::wording::{HINTED, NAMED, label_fits};
 use crate::base::text::counted;
 use crate::base::vector::{Bit, Vector};
 use crate::cause::lines::SymptomKind;
-use crate::fingerprint::PrintedPair;
+use crate::fingerprint::{PairOrder, PrintedPair, PrintedValue};
 use crate::log::NumberBase;
+use crate::rtl::eval::Part;
 
 /// How many of a signal's last values are compared, if it is a port or named, and if not.
 const MOST_VALUES: [usize; 2] = [4096, 16];
@@ -26,6 +27,8 @@ const TELLING: f32 = 6.0;
 const VERY_TELLING: f32 = 9.0;
 /// Signals that score within this of the best are symptoms too.
 const RIVALRY: f32 = 1.0;
+/// The expected value of a frame is often on the bus in another beat.
+const AGAINST_CUSTOM: f32 = 8.0;
 const MOST_RIVALS: usize = 3;
 
 /// A printed pair in one radix and order, at one width.
@@ -41,7 +44,7 @@ pub struct Match {
     time: u64,
     expected: Option<Vector>,
     held: Vector,
-    checked_when: Vec<(crate::rtl::eval::Part, bool)>,
+    checked_when: Vec<(Part, bool)>,
     pub score: f32,
     /// Whether chance is an unlikely explanation.
     is_sure: bool,
@@ -97,7 +100,7 @@ impl Scene<'_> {
 
     fn clues(&self, pair: &PrintedPair) -> Vec<Clue<'_>> {
         let others = self.case.wording.facts.values.iter().filter(|value| Some(&value.text) != pair.actual.as_ref());
-        let clue = |printed: &crate::fingerprint::PrintedValue| {
+        let clue = |printed: &PrintedValue| {
             let radix = radixes(&[&printed.text])[0];
             let holders = self.candidates.iter().filter(|it| it.standing.is_port()).filter_map(|port| {
                 let value = number(&printed.text, radix, port.width())?;
@@ -126,11 +129,8 @@ impl Scene<'_> {
         let Reading { expected, actual, .. } = reading;
         let (is_port, is_hinted) = (candidate.standing.is_port(), candidate.fit >= HINTED || is_subject);
         let information = information(actual);
-        if !is_port
-            && candidate.fit < NAMED
-            && (information < VERY_TELLING || self.case.wording.facts.counts_cycles)
-            && !is_hinted
-        {
+        // Any counter passes through a number of cycles.
+        if !is_hinted && (self.case.wording.facts.counts_cycles || !is_port && information < VERY_TELLING) {
             return None;
         }
         // A checker that masks the lanes which are not written prints them as zero on both sides.
@@ -166,7 +166,10 @@ impl Scene<'_> {
                 let is_in_reach = age <= (1.0 + evidence).exp2() || !self.case.is_timed && evidence >= TELLING;
                 let is_sure = candidate.fit >= NAMED || evidence >= if is_port { TELLING } else { VERY_TELLING };
                 let is_likely = is_hinted || candidate.standing == Standing::Output && age <= 1.0;
-                if !is_in_reach || !is_sure && !is_likely || !is_whole && !is_by_strobes && !is_sure {
+                if !is_in_reach
+                    || !is_sure && !is_likely
+                    || !is_whole && !is_by_strobes && (!is_sure || !actual.is_known() || age > 2.0)
+                {
                     continue;
                 }
                 let handshake = match state {
@@ -220,13 +223,17 @@ impl Scene<'_> {
     pub fn sightings(&self, matches: Vec<Match>) -> Vec<Sighting> {
         let (least, mut kept) = (matches.first().map_or(0.0, |best| best.score - RIVALRY), Vec::<Match>::new());
         for found in matches.into_iter().take_while(|found| found.score >= least) {
-            if kept.len() < MOST_RIVALS && !kept.iter().any(|known| self.is_twin(&known.candidate, &found.candidate)) {
+            let is_same = |known: &Match| {
+                known.candidate.signal == found.candidate.signal || self.is_twin(&known.candidate, &found.candidate)
+            };
+            if kept.len() < MOST_RIVALS && !kept.iter().any(is_same) {
                 kept.push(found);
             }
         }
         let count = kept.len() as f32;
-        let sighting = |Match { candidate, time, expected, held, checked_when, score, is_sure }| {
+        let sighting = |Match { candidate, time, expected, held, checked_when, score, is_sure }: Match| {
             let confidence = (score / 14.0).clamp(0.2, if is_sure { 0.98 } else { 0.6 }) / count;
+            let expected = expected.or_else(|| inverse(&held));
             let contrast = contrast_text(self.case.binding.zip(candidate.part), &held, expected.as_ref());
             let delay = match self.age(&candidate, time) {
                 age if age > 0 && self.case.is_timed && self.case.clock.is_some() => {
@@ -253,7 +260,7 @@ impl Scene<'_> {
         let is_excuse = |found: &Match| {
             found.candidate.fit >= NAMED || found.is_sure && found.candidate.standing == Standing::Output
         };
-        if pair.is_unordered || !self.case.is_timed || matches.iter().any(is_excuse) {
+        if pair.order != PairOrder::Stated || !self.case.is_timed || matches.iter().any(is_excuse) {
             return None;
         }
         let is_right = |reading: &Reading| {
@@ -285,7 +292,8 @@ fn readings(pair: &PrintedPair, width: u32) -> Vec<Reading> {
         };
         let score = widths.map(fit).sum::<f32>() - f32::from(nth > 0);
         let mut orders = vec![Reading { actual: values[0].clone(), expected: values.get(1).cloned(), score }];
-        if let ([first, second], true) = (values.as_slice(), pair.is_unordered) {
+        if let ([first, second], PairOrder::Customary | PairOrder::Open) = (values.as_slice(), pair.order) {
+            let score = if pair.order == PairOrder::Customary { score - AGAINST_CUSTOM } else { score };
             orders.push(Reading { actual: second.clone(), expected: Some(first.clone()), score });
         }
         for reading in orders {

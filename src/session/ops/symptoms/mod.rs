@@ -83,6 +83,7 @@ impl Complaint {
         let symptom = fingerprint::Symptom { kind: *kind, id, comp: &message.comp, text: &text, ..Default::default() };
         let mut wording = Wording::of(&symptom, &assertion::check_text(message).unwrap_or_default());
         wording.facts.is_hang |= matches!(kind, FailureKind::Hang | FailureKind::Terminated | FailureKind::Incomplete);
+        wording.facts.is_hang |= wording.facts.pairs.is_empty() && wording.says("stuck starved starvation stalled");
         wording
     }
 }
@@ -237,9 +238,6 @@ impl Scene<'_> {
             let with_x = wording.facts.values.iter().filter(|value| has_x(&value.text));
             pairs.extend(with_x.map(|value| unknown(Some(value.label.clone()), &value.text)));
         }
-        if pairs.is_empty() && wording.says("unknown isunknown undefined x xs xcheck xchk xprop floating") {
-            pairs.push(unknown(None, "'bx"));
-        }
         let mut found = Diagnosis { is_at_clock_edge: self.is_at_clock_edge(), ..Diagnosis::default() };
         for pair in &pairs {
             let matches = self.matches(pair);
@@ -247,6 +245,13 @@ impl Scene<'_> {
                 Some(doubt) => found.doubt = Some(doubt),
                 None => found.sightings.extend(self.sightings(matches)),
             }
+        }
+        let is_compared = pairs.iter().any(|pair| pair.expected.is_some());
+        if found.sightings.is_empty()
+            && !is_compared
+            && wording.says("unknown isunknown undefined x z xs xcheck xchk xprop floating")
+        {
+            found.sightings = self.sightings(self.matches(&unknown(None, "'bx")));
         }
         found.sightings.sort_by(|one, other| other.confidence.total_cmp(&one.confidence));
         let least = found.confidence() * 0.7;

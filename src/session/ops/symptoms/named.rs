@@ -2,13 +2,15 @@
 
 use super::candidates::{Candidate, Standing};
 use super::scene::{Scene, Sighting};
-use super::values::{constant, contrast_text, number, prints_as, radixes};
+use super::values::{constant, contrast_text, information, inverse, number, prints_as, radixes};
 use super::wording::{HINTED, NAMED, label_fits};
 use crate::base::vector::Vector;
 use crate::cause::lines::SymptomKind;
 
 const SHOULD_HOLD: &str = "changed change changes stable unstable held hold";
-const SHOULD_NOT_HAPPEN: &str = "unexpected spurious extra unsolicited orphan empty";
+const SHOULD_NOT_HAPPEN: &str = "unexpected spurious extra unsolicited orphan empty anything";
+/// In clock cycles.
+const MOST_DELAY: usize = 3;
 const RIVALRY: f32 = 2.0;
 const MOST_SIGHTINGS: usize = 3;
 
@@ -18,30 +20,32 @@ impl Scene<'_> {
         let mut rated = Vec::new();
         for candidate in self.candidates.iter().filter(|it| self.is_eligible(it)) {
             let is_surplus = wording.says(SHOULD_NOT_HAPPEN) && self.starts_transfer(candidate, time);
-            let is_printed = self.holds_printed_value(candidate, time);
-            if candidate.fit < HINTED && !is_surplus && !is_printed {
+            let (printed, time) = self.printed_evidence(candidate, time);
+            if candidate.fit < HINTED && !is_surplus && printed == 0.0 {
                 continue;
             }
             let Some(held) = self.value(candidate, time) else { continue };
             let change = self.last_change(candidate, time);
             let is_fresh = change.as_ref().is_some_and(|&(at, _)| self.age(candidate, at) == 0);
-            let evidence = 3.0 * f32::from(is_fresh) + 3.0 * f32::from(is_printed) + 8.0 * f32::from(is_surplus);
+            let evidence = 3.0 * f32::from(is_fresh) + printed + 8.0 * f32::from(is_surplus);
             // An inner signal that is named loosely and has never moved is idle logic.
             if change.is_some() || candidate.fit >= NAMED || candidate.standing.is_port() {
                 let before = change.filter(|_| is_fresh && wording.says(SHOULD_HOLD)).map(|(_, before)| before);
-                rated.push((candidate.prior() + evidence, candidate, held, before, is_fresh));
+                rated.push((candidate.prior() + evidence, candidate, held, before, is_fresh, time));
             }
         }
         rated.sort_by(|one, other| other.0.total_cmp(&one.0));
         let (least, mut found) =
             (rated.first().map_or(0.0, |best| best.0 - RIVALRY), Vec::<(&Candidate, Sighting)>::new());
-        for (score, candidate, held, before, is_fresh) in rated.into_iter().take_while(|each| each.0 >= least) {
+        for (score, candidate, held, before, is_fresh, time) in rated.into_iter().take_while(|each| each.0 >= least) {
             if found.len() == MOST_SIGHTINGS || found.iter().any(|(known, _)| self.is_twin(known, candidate)) {
                 continue;
             }
             let is_count = wording.facts.counts_cycles;
-            let inverse = || held.level().filter(|_| held.width() == 1).map(|level| Vector::number(1, (!level).into()));
-            let expected = self.stated_expectation(candidate).or(before).or_else(inverse);
+            // A bit that the message compares with a wider value may be wrong at any time, or too narrow.
+            let is_compared = wording.facts.pairs.iter().any(|pair| pair.expected.is_some() && pair.actual.is_some());
+            let expected =
+                self.stated_expectation(candidate).or(before).or_else(|| inverse(&held).filter(|_| !is_compared));
             let expected = expected.filter(|expected| *expected != held && !is_count);
             let contrast = contrast_text(self.case.binding.zip(candidate.part), &held, expected.as_ref());
             let how = if candidate.fit >= NAMED { "The message names it." } else { "Its name fits the message best." };
@@ -70,13 +74,27 @@ impl Scene<'_> {
         named.or_else(|| radixes(&[text]).into_iter().find_map(|radix| number(text, radix, candidate.width())))
     }
 
-    fn holds_printed_value(&self, candidate: &Candidate, time: u64) -> bool {
-        let values =
-            self.case.wording.facts.values.iter().filter(|_| candidate.standing.is_port() || candidate.fit > 0.0);
-        let mut readings = values.filter(|printed| label_fits(&printed.label, candidate.leaf())).flat_map(|printed| {
-            radixes(&[&printed.text]).into_iter().filter_map(|radix| number(&printed.text, radix, candidate.width()))
-        });
-        readings.any(|printed| self.value(candidate, time).is_some_and(|held| prints_as(&held, &printed)))
+    /// How much it counts that the candidate has one of the message's values, and when it had that.
+    fn printed_evidence(&self, candidate: &Candidate, now: u64) -> (f32, u64) {
+        let (mut best, past) = ((0.0, now), 0..now);
+        for printed in &self.case.wording.facts.values {
+            let is_labelled = label_fits(&printed.label, candidate.leaf());
+            // A value that is all that the message gives is what it complains of.
+            let is_bare =
+                printed.label.is_empty() || !self.candidates.iter().any(|it| label_fits(&printed.label, it.leaf()));
+            let may_be_it = is_labelled || is_bare && candidate.standing == Standing::Output && printed.text.len() >= 4;
+            for radix in radixes(&[&printed.text]).into_iter().filter(|_| may_be_it) {
+                let Some(value) = number(&printed.text, radix, candidate.width()) else { continue };
+                let weight = if is_labelled { 3.0 } else { information(&value).min(6.0) };
+                let earlier = self.samples_in(&past).take(if is_labelled { 0 } else { MOST_DELAY });
+                let mut times = [now].into_iter().chain(earlier);
+                let time = times.find(|&time| self.value(candidate, time).is_some_and(|held| prints_as(&held, &value)));
+                if let Some(time) = time.filter(|_| weight > best.0) {
+                    best = (weight, time);
+                }
+            }
+        }
+        best
     }
 
     /// Whether it is an output's valid, and is high.

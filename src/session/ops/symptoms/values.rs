@@ -103,6 +103,11 @@ pub fn with_lanes(value: &Vector, keeps: impl Fn(usize) -> bool, fill: u8) -> Ve
     Vector::of_digits(&digits)
 }
 
+/// What a single bit should have been, if it is wrong.
+pub fn inverse(held: &Vector) -> Option<Vector> {
+    held.level().filter(|_| held.width() == 1).map(|level| Vector::number(1, (!level).into()))
+}
+
 pub fn is_zero_byte(value: &Vector, lane: usize) -> bool {
     (lane * 8..(lane * 8 + 8).min(value.width() as usize)).all(|bit| Bit::at(value.words(), bit) == Bit::Zero)
 }
@@ -127,7 +132,7 @@ pub fn contrast_text(bound: Option<(&Binding, Part)>, held: &Vector, expected: O
     let [own_text, other_text, place] = briefly([&own, &other], Radix::Hex);
     let shown = |value: &Vector, text: String| match label(value) {
         Some(label) => label,
-        None if text.starts_with('\'') || text.chars().all(|digit| matches!(digit, 'x' | 'z')) => text,
+        None if text.starts_with('\'') || text.starts_with(['x', 'z']) => text,
         None => format!("{prefix}{text}"),
     };
     match expected {

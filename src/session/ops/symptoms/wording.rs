@@ -21,7 +21,7 @@ const PLAIN_ENGLISH: &str = "a act actual after an and are assert assertion at b
     is last mismatch model no not of on or out sb scoreboard should still test the time timeout to top uvm value was \
     watchdog when while with wrong";
 /// Words that stand for each other in names. Plain abbreviations, such as `addr` and `cnt`, need no entry.
-const SYNONYMS: [&str; 9] = [
+const SYNONYMS: [&str; 10] = [
     "write wrote written store wr",
     "read load rd",
     "instruction opcode insn instr",
@@ -30,6 +30,7 @@ const SYNONYMS: [&str; 9] = [
     "data payload byte word dat dout",
     "response reply resp rsp",
     "interrupt irq intr",
+    "level fill occupancy count cnt",
     "done finish finished complete completed completion",
 ];
 
@@ -65,6 +66,15 @@ impl Wording {
             (name.trim_end_matches(".value").to_owned(), weight)
         });
         let mut names: Vec<_> = weighed.collect();
+        // `Error at 20 ns` does not name a port `error`, as `error is 1` and `error mismatch` do.
+        if let [(first, _), (second, _), ..] = names.as_slice()
+            && is_among(&first.to_lowercase(), "error err fail fatal timeout")
+            && !is_among(second, "is was mismatch flag output should expected exp")
+        {
+            names.remove(0);
+        }
+        let said = names.iter().flat_map(|(name, _)| name.split(['_', '.']).map(str::to_lowercase));
+        let said = said.chain(name_parts(message.id).map(str::to_lowercase)).collect();
         let lower_parts = |name: &str| name_parts(name).map(str::to_lowercase).collect::<Vec<_>>();
         let reporter = message.comp.rsplit('.').take(3).map(|name| (name, 0.35));
         let sources =
@@ -74,7 +84,7 @@ impl Wording {
         words.retain(|(word, _)| !is_plain_english(word));
         let in_check = names_in(check).into_iter().take(MOST_WORDS).filter(|name| !is_aside(name));
         names.extend(in_check.map(|name| (name.trim_end_matches(".value").to_owned(), 0.7)));
-        Wording { names, words, said: [lower_parts(message.text), lower_parts(message.id)].concat(), facts }
+        Wording { names, words, said, facts }
     }
 
     /// Whether the message has one of these words, which are in lower case with spaces between them.
@@ -176,7 +186,7 @@ fn is_akin(part: &str, word: &str) -> bool {
         };
         part == word
             || part.len() >= 3 && word.len() >= 3 && part.is_ascii() && (word.starts_with(part) || is_contraction())
-            || word.len() >= 4 && part.starts_with(word)
+            || word.len() >= 4 && (part.starts_with(word) || part.len() == word.len() + 2 && part.ends_with(word))
             || SYNONYMS.iter().any(|group| is_among(part, group) && is_among(word, group))
     };
     // Bus standards put the channel's letters before each name.
