@@ -126,7 +126,7 @@ impl PrintedFacts {
                 pair if says_expected(&rest[expected]) => (pair, PairOrder::Stated),
                 [left, right] if is_compared(&rest[right]) => ([right, left], PairOrder::Customary),
                 [one, other] if is_sent(one) != is_sent(other) => {
-                    (if is_sent(one) { [one, other] } else { [other, one] }, PairOrder::Customary)
+                    (if is_sent(one) { [one, other] } else { [other, one] }, PairOrder::Stated)
                 }
                 // Two values with names of their own, as in `addr=0x10fc data=0x0027`, are not compared.
                 [one, other] if is_named(one) && is_named(other) => return,

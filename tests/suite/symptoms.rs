@@ -138,6 +138,11 @@ fn a_broken_rule_gives_the_level_or_the_value_that_should_have_held() {
 }
 
 #[test]
+fn a_count_that_is_off_leads_to_the_signal_that_was_high_so_often() {
+    assert_eq!(first(85, "bus_valid pulses: expected 5, got 4"), "bus_valid@84999 wrong");
+}
+
+#[test]
 fn an_assertion_gives_its_operands_by_its_line_or_its_label() {
     for log in [
         "[95000] %Error: bridge.sv:8: Assertion failed in tb.dut.a_quiet: 'assert' failed.",

@@ -131,7 +131,7 @@ impl Session {
         let (clock, time) = (DumpClock::of(self, progress)?, message.time.unwrap_or(cursor));
         let (wave, tick) = (clock.waves.wave(Side::Bad), clock.tick(time).unwrap_or(clock.end()));
         let found = self.sighting_of(message, binding, tick, progress)?;
-        let found = found.map(|found| (found.name, found.time, found.wrong_bit));
+        let found = found.map(|found| (found.name, if found.is_held { tick } else { found.time }, found.wrong_bit));
         match (found, place) {
             // An assertion of the design shows all that it tested.
             (found, Some(stop)) if is_in_design => {

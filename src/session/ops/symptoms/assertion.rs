@@ -71,6 +71,7 @@ impl Session {
                     name,
                     part: Some(part),
                     time,
+                    is_held: false,
                     kind,
                     wrong_bit: None,
                     checked_when: Vec::new(),

@@ -16,12 +16,12 @@ const LEAST_QUIET_CYCLES: usize = 4;
 const MOST_EARLIER_VALUES: usize = 256;
 const MOST_SIGHTINGS: usize = 6;
 
-fn is_state(candidate: &Candidate, binding: Option<&Binding>) -> bool {
+pub fn is_state(candidate: &Candidate, binding: Option<&Binding>) -> bool {
     let shape = binding.zip(candidate.part).and_then(|(binding, part)| {
         Some(&binding.model().ty(binding.type_of(part.variable, part.low, part.width)?).shape)
     });
     let is_derived = has_word(candidate.leaf(), "next nxt d n ascii dbg name");
-    let is_named_so = has_word(candidate.leaf(), STATES) && candidate.width() <= 32;
+    let is_named_so = has_word(candidate.leaf(), STATES) && (2..=32).contains(&candidate.width());
     (is_named_so || matches!(shape, Some(TypeShape::Enum { .. }))) && !is_derived
 }
 
@@ -105,6 +105,6 @@ impl Scene<'_> {
             None => format!("{name} {contrast}, and has not changed since {}.", self.case.time_text(since)),
         };
         let confidence = (base + 0.035 * candidate.fit).min(0.95);
-        Some(Sighting::of(candidate, time, SymptomKind::Stopped { since }, confidence, basis))
+        Some(self.sighting(candidate, time, SymptomKind::Stopped { since }, confidence, basis))
     }
 }

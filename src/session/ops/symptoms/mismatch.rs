@@ -7,10 +7,10 @@ use super::candidates::{Candidate, Standing};
 use super::qualifiers::Qualifiers;
 use super::scene::{Scene, Sighting};
 use super::values::{
-    constant, contrast_text, information, inverse, is_zero_byte, number, printed_widths, prints_as, radixes,
-    with_lanes, wrong_bit,
+    constant, contrast_text, has_each_unknown_digit, information, inverse, is_zero_byte, number, printed_widths,
+    prints_as, radixes, with_lanes, wrong_bit,
 };
-use super::wording::{HINTED, NAMED, label_fits};
+use super::wording::{BY_IDENTIFIER, HINTED, NAMED, label_fits};
 use crate::base::text::counted;
 use crate::base::vector::{Bit, Vector};
 use crate::cause::lines::SymptomKind;
@@ -73,6 +73,13 @@ impl Scene<'_> {
                 let best = matches.max_by(|one, other| one.score.total_cmp(&other.score));
                 found.extend(best.map(|best| Match { score: best.score - penalty, ..best }));
             }
+        }
+        // A checker sees ports. An inner signal with the same value is where it came from, or only a copy.
+        if found
+            .iter()
+            .any(|it| it.is_sure && it.candidate.standing == Standing::Output && information(&it.held) >= TELLING)
+        {
+            found.retain(|it| it.candidate.standing.is_port() || it.candidate.fit >= BY_IDENTIFIER);
         }
         found.sort_by(|one, other| other.score.total_cmp(&one.score));
         found
@@ -142,6 +149,7 @@ impl Scene<'_> {
         let is_match = |held: &Vector| {
             (prints_as(held, actual) || may_be_masked && prints_as(&with_lanes(held, is_printed, b'0'), actual))
                 && Some(held) != expected.as_ref()
+                && (candidate.fit >= NAMED || expected.is_none() || has_each_unknown_digit(held, actual))
         };
         let most = MOST_VALUES[usize::from(!is_port && candidate.fit < NAMED)];
         let spans: Vec<_> =
@@ -246,17 +254,19 @@ impl Scene<'_> {
             let wrong_bit = expected.as_ref().and_then(|expected| wrong_bit(&held, expected));
             let is_unknown = expected.is_none() && !held.is_known();
             let kind = if is_unknown { SymptomKind::Unknown } else { SymptomKind::Wrong { expected } };
-            Sighting { wrong_bit, checked_when, ..Sighting::of(&candidate, time, kind, confidence, basis) }
+            Sighting { wrong_bit, checked_when, ..self.sighting(&candidate, time, kind, confidence, basis) }
         };
         kept.into_iter().map(sighting).collect()
     }
 
     /// A sentence, if the signal that the message names had the expected value and none of `matches` excuses that.
     pub fn doubt(&self, pair: &PrintedPair, matches: &[Match]) -> Option<String> {
-        let named = self
-            .candidates
-            .iter()
-            .find(|it| it.fit >= NAMED && it.standing != Standing::Input && self.is_eligible(it))?;
+        let is_meant = |it: &&Candidate| match it.standing {
+            Standing::Output | Standing::TwoWay => it.fit >= NAMED,
+            Standing::Inner => it.fit >= BY_IDENTIFIER,
+            Standing::Input | Standing::Testbench => false,
+        };
+        let named = self.candidates.iter().filter(is_meant).find(|it| self.is_eligible(it))?;
         let is_excuse = |found: &Match| {
             found.candidate.fit >= NAMED || found.is_sure && found.candidate.standing == Standing::Output
         };

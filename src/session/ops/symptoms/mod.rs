@@ -1,10 +1,11 @@
 //! Finds which of the design's signals were wrong at the failure.
 //!
 //! `wording` rates names against the message, `candidates` lists the signals, and `scene` reads their values. Each kind
-//! of failure then has a file: `mismatch`, `assertion`, `hang`, and `named` for the rest. `pointing` takes the user's word.
+//! of failure then has a file: `mismatch`, `assertion`, `hang`, `counts`, and `named` for the rest. `pointing` takes the user's word.
 
 mod assertion;
 mod candidates;
+mod counts;
 mod failure_time;
 mod hang;
 mod mismatch;
@@ -217,7 +218,8 @@ impl Session {
             if !operands.is_empty() {
                 found.sightings = operands;
             } else if found.sightings.is_empty() {
-                found.sightings = scene.named_sightings();
+                found.sightings =
+                    scene.count_sighting().map_or_else(|| scene.named_sightings(), |counted| vec![counted]);
             }
         }
         Ok(found)

@@ -6,6 +6,8 @@ use super::values::{constant, contrast_text, information, inverse, number, print
 use super::wording::{HINTED, NAMED, label_fits};
 use crate::base::vector::Vector;
 use crate::cause::lines::SymptomKind;
+use crate::fingerprint::PrintedPair;
+use crate::log::NumberBase;
 
 const SHOULD_HOLD: &str = "changed change changes stable unstable held hold";
 const SHOULD_NOT_HAPPEN: &str = "unexpected spurious extra unsolicited orphan empty anything";
@@ -31,24 +33,37 @@ impl Scene<'_> {
             // An inner signal that is named loosely and has never moved is idle logic.
             if change.is_some() || candidate.fit >= NAMED || candidate.standing.is_port() {
                 let before = change.filter(|_| is_fresh && wording.says(SHOULD_HOLD)).map(|(_, before)| before);
-                rated.push((candidate.prior() + evidence, candidate, held, before, is_fresh, time));
+                rated.push((candidate.prior() + evidence, candidate, held, before, is_fresh, time, printed > 3.0));
             }
         }
         rated.sort_by(|one, other| other.0.total_cmp(&one.0));
         let (least, mut found) =
             (rated.first().map_or(0.0, |best| best.0 - RIVALRY), Vec::<(&Candidate, Sighting)>::new());
-        for (score, candidate, held, before, is_fresh, time) in rated.into_iter().take_while(|each| each.0 >= least) {
+        for (score, candidate, held, before, is_fresh, time, is_printed) in
+            rated.into_iter().take_while(|each| each.0 >= least)
+        {
             if found.len() == MOST_SIGHTINGS || found.iter().any(|(known, _)| self.is_twin(known, candidate)) {
                 continue;
             }
             let is_count = wording.facts.counts_cycles;
             // A bit that the message compares with a wider value may be wrong at any time, or too narrow.
             let is_compared = wording.facts.pairs.iter().any(|pair| pair.expected.is_some() && pair.actual.is_some());
-            let expected =
-                self.stated_expectation(candidate).or(before).or_else(|| inverse(&held).filter(|_| !is_compared));
+            let expected = self
+                .stated_expectation(candidate)
+                .or(before)
+                .or_else(|| inverse(&held).filter(|_| !is_compared || wording.says(SHOULD_NOT_HAPPEN)));
             let expected = expected.filter(|expected| *expected != held && !is_count);
             let contrast = contrast_text(self.case.binding.zip(candidate.part), &held, expected.as_ref());
-            let how = if candidate.fit >= NAMED { "The message names it." } else { "Its name fits the message best." };
+            let is_too_narrow = |pair: &PrintedPair| {
+                let text = pair.expected.as_deref().filter(|text| NumberBase::of_literal(text).is_some());
+                text.is_some_and(|text| number(text, NumberBase::Hex, candidate.width()).is_none())
+            };
+            let how = match candidate.fit >= NAMED {
+                true if wording.facts.pairs.iter().any(is_too_narrow) => "It is too narrow for the expected value.",
+                true => "The message names it.",
+                false if is_printed => "It has the value that the message prints.",
+                false => "Its name fits the message best.",
+            };
             let basis = format!("{} {contrast} at {}. {how}", candidate.name, self.case.sampled_text(time));
             let most = if is_count {
                 0.15
@@ -61,8 +76,10 @@ impl Scene<'_> {
             let is_unknown = expected.is_none() && !held.is_known();
             let kind = if is_unknown { SymptomKind::Unknown } else { SymptomKind::Wrong { expected } };
             let checked_when = self.qualifiers(candidate).checked_when(self, candidate, time);
-            found
-                .push((candidate, Sighting { checked_when, ..Sighting::of(candidate, time, kind, confidence, basis) }));
+            found.push((
+                candidate,
+                Sighting { checked_when, ..self.sighting(candidate, time, kind, confidence, basis) },
+            ));
         }
         found.into_iter().map(|(_, sighting)| sighting).collect()
     }

@@ -56,8 +56,9 @@ impl Scene<'_> {
             let is_field = |name: &str| name.strip_prefix(stem).is_some_and(|field| is_among(field, words));
             siblings.iter().find(|(name, it)| is_field(name) && fits(it)).map(|found| found.1)
         };
+        let nets = |it: &Candidate| self.case.wave.hierarchy().parts(it.signal);
         let partner =
-            self.handshake_of(valid).and_then(|sides| sides.into_iter().find(|side| !self.is_twin(side, valid)));
+            self.handshake_of(valid).and_then(|sides| sides.into_iter().find(|side| nets(side) != nets(valid)));
         Qualifiers {
             valid: Some(valid),
             ready: partner,

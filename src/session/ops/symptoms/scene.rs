@@ -25,19 +25,14 @@ pub struct Sighting {
     /// `None` if the signal is not in the RTL.
     pub part: Option<Part>,
     pub time: u64,
+    /// Whether the signal still has that value once the message's own tick has settled.
+    pub is_held: bool,
     pub kind: SymptomKind,
     /// The highest, counted from the lowest bit.
     pub wrong_bit: Option<u64>,
     pub checked_when: Vec<(Part, bool)>,
     pub confidence: f32,
     pub basis: String,
-}
-
-impl Sighting {
-    pub(super) fn of(candidate: &Candidate, time: u64, kind: SymptomKind, confidence: f32, basis: String) -> Sighting {
-        let (name, part) = (candidate.name.clone(), candidate.part);
-        Sighting { name, part, time, kind, wrong_bit: None, checked_when: Vec::new(), confidence, basis }
-    }
 }
 
 /// A message and the run that it is about.
@@ -138,6 +133,20 @@ impl<'a> Scene<'a> {
         for (at, fit) in credits {
             self.candidates[at].fit = self.candidates[at].fit.max(fit);
         }
+    }
+
+    pub fn sighting(
+        &self,
+        candidate: &Candidate,
+        time: u64,
+        kind: SymptomKind,
+        confidence: f32,
+        basis: String,
+    ) -> Sighting {
+        let (name, part) = (candidate.name.clone(), candidate.part);
+        let is_held =
+            time + 1 >= self.case.tick && self.value(candidate, time) == self.value(candidate, self.case.tick);
+        Sighting { name, part, time, is_held, kind, wrong_bit: None, checked_when: Vec::new(), confidence, basis }
     }
 
     /// Whether the two have had the same values all along.

@@ -81,6 +81,14 @@ pub fn prints_as(held: &Vector, printed: &Vector) -> bool {
         && held.is_known() == printed.is_known()
 }
 
+/// Whether `held` has an unknown bit in each hex digit in which `printed` has.
+pub fn has_each_unknown_digit(held: &Vector, printed: &Vector) -> bool {
+    let mut words = held.words().iter().zip(printed.words());
+    words.all(|(own, theirs)| {
+        (0..8).all(|digit| (theirs[1] >> (4 * digit)) & 0xf == 0 || (own[1] >> (4 * digit)) & 0xf != 0)
+    })
+}
+
 /// About how many bits of chance it takes for some other signal to have this value too.
 pub fn information(value: &Vector) -> f32 {
     if !value.is_known() {

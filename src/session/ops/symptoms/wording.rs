@@ -9,6 +9,8 @@ use crate::wave::{dotted_path, path_ends_with, split_path};
 
 /// A fit of at least this means that the message has the signal's own name.
 pub const NAMED: f32 = 6.0;
+/// A fit of at least this is by a name that cannot be an English word.
+pub const BY_IDENTIFIER: f32 = 8.5;
 /// A fit of at least this means that one of the message's main words is in the name.
 pub const HINTED: f32 = 2.0;
 /// How much a word counts that only labels another value, such as the address of wrong data.
@@ -62,7 +64,7 @@ impl Wording {
         let is_aside =
             |name: &str| !is_subject(name) && facts.values.iter().any(|value| value.label == split_path(name).1);
         let weighed = names_in(message.text).into_iter().take(MOST_WORDS).enumerate().map(|(position, name)| {
-            let weight = if is_aside(&name) { ASIDE } else { 1.0 - 0.02 * position.min(10) as f32 };
+            let weight = if is_aside(&name) { ASIDE } else { 1.0 - 0.01 * position.min(10) as f32 };
             (name.trim_end_matches(".value").to_owned(), weight)
         });
         let mut names: Vec<_> = weighed.collect();
