@@ -10,7 +10,7 @@ use crate::replay::Plan;
 use crate::session::explain::ExplanationReport;
 use crate::session::{
     Bisection, BucketInFull, ComparedRuns, DesignSummary, DriversReport, HandshakeReport, MetricsReport, TraceOverview,
-    TransactionDiff, TriageReport, Waterfall, WaveDiff, WaveReport,
+    TransactionDiff, TriageReport, Waterfall, WaveDiff, WaveReport, WhatIfReport,
 };
 use crate::triage::score::Score;
 
@@ -32,7 +32,7 @@ pub fn schema() -> Value {
         ("diff", versioned![WaveDiff, TransactionDiff, ComparedRuns]),
         ("handshakes", versioned![HandshakeReport]),
         ("rtl", versioned![DesignSummary]),
-        ("drivers", versioned![DriversReport]),
+        ("drivers", versioned![DriversReport, WhatIfReport]),
         ("replay", versioned![replay::ReplayReport, shrink::ShrinkReport, Plan, replay::Exported, replay::Injected]),
         ("sim", versioned![replay::SimFlags, replay::SimExport]),
     ];

@@ -31,6 +31,7 @@ mod keys;
 mod layers;
 mod left_out;
 mod limits_page;
+mod lines_pane;
 mod log;
 mod log_limits;
 mod log_pane;

@@ -1,6 +1,7 @@
 //! What `dvlens rtl` prints.
 
 pub mod drivers;
+pub mod what_if;
 
 use std::io::{self, Write};
 

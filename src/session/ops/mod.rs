@@ -52,5 +52,5 @@ pub(crate) use trace::{TraceOverview, TransactionSummary, Waterfall};
 pub use trace::{TraceReport, TraceRequest};
 pub(crate) use wave_query::cut_notice;
 pub(crate) use wave_query::{Awaited, EnumNames, RowBasis, RowContent, RowTraces, RunTrace, TypedName, Undumped};
-pub use wave_query::{CycleValues, RowSource, WaveReport, WaveRequest};
+pub use wave_query::{ChangedSignal, CycleValues, RowSource, WaveReport, WaveRequest, WhatIfReport};
 pub(super) use wave_query::{split_range, with_names};

@@ -67,9 +67,13 @@ impl MappingPane {
 
     fn show(&mut self, open_plan: &OpenPlan) {
         self.open_plan = open_plan.clone();
-        self.longest = HEADINGS.map(columns);
+        self.longest = [0; 3];
         for names in open_plan.plan.ports.iter().map(names) {
             self.longest = [0, 1, 2].map(|column| self.longest[column].max(columns(&names[column])));
+        }
+        // A column that no port uses, as most plans leave the targets, is left out with its heading.
+        for (longest, heading) in self.longest.iter_mut().zip(HEADINGS).filter(|(longest, _)| **longest > 0) {
+            *longest = columns(heading).max(*longest);
         }
         self.list.set_len(open_plan.plan.ports.len());
     }
@@ -237,7 +241,7 @@ impl Pane for MappingPane {
     fn draw_headings(&self, out: &mut LineWriter, _: Columns) {
         let widths = self.widths(out.room());
         out.skip(3);
-        for (heading, width) in HEADINGS.into_iter().zip(widths) {
+        for (heading, width) in HEADINGS.into_iter().zip(widths).filter(|(_, width)| *width > 0) {
             out.left(heading, width, Role::Faint).skip(2);
         }
         out.right("width", 7, Role::Faint).skip(2).left("use", 9, Role::Faint).put("matched", Role::Faint);
@@ -252,7 +256,7 @@ impl Pane for MappingPane {
         };
         let mut out = view.row_writer(frame, line);
         out.left(mark, 2, role);
-        for (name, width) in names(port).iter().zip(self.widths(line.width)) {
+        for (name, width) in names(port).iter().zip(self.widths(line.width)).filter(|(_, width)| *width > 0) {
             out.left(&clip_start(name, width), width, role).skip(2);
         }
         out.right(&self.width_text(port), 7, role).skip(2);

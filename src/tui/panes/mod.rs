@@ -4,6 +4,7 @@ pub mod buckets;
 pub mod chain;
 pub mod divergence;
 pub mod hierarchy;
+pub mod lines;
 pub mod log;
 pub mod mapping;
 pub mod metrics;
@@ -135,6 +136,11 @@ pub trait Pane: Any {
     /// Whether `action` would work here and now. The hints leave it out if not.
     fn offers(&self, _action: &str, _cx: &Context) -> bool {
         true
+    }
+
+    /// For an alternate view that has the focus, why `action` of the pane that it hides must not run.
+    fn refusal(&self, _action: &str, _cx: &Context) -> Option<String> {
+        None
     }
 
     /// A hint for the selected row, which comes before all others.

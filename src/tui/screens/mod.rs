@@ -168,6 +168,9 @@ impl Screen {
 
     pub fn run(&mut self, name: &str) -> ActionResult {
         let action = self.find_action(name).ok_or(format!("{name} does not work on this screen"))?;
+        if let Some(why) = self.panes.shown(self.cx.focus).and_then(|(_, pane)| pane.refusal(name, &self.cx)) {
+            return Err(why);
+        }
         let result = (action.run)(self);
         if result.is_err() && action.takes_keys && self.cx.jobs.is_reading() {
             self.postponed = Some(action);

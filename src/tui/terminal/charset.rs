@@ -5,8 +5,8 @@ use ratatui::buffer::Buffer;
 use crate::base::text::printable;
 
 /// Each glyph that the panes use, above its ASCII replacement.
-const GLYPHS: &str = "Δ┬┴─━│┃┌┐└┘├·…▶▸▾▁▂▃▄▅▆▇█▌▔╱╲╳═▒≠→▼✗◆░▀┊┤»✓←";
-const PLAIN: &str = r"d++-=||++++|.~>+-_.:-=+##+-/\|=%!>v!*:':|>*<";
+const GLYPHS: &str = "Δ┬┴─━│┃┌┐└┘├·…▶▸▾▁▂▃▄▅▆▇█▌▔╱╲╳═▒≠→▼✗◆░▀┊┤»✓←●";
+const PLAIN: &str = r"d++-=||++++|.~>+-_.:-=+##+-/\|=%!>v!*:':|>*<o";
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Charset {

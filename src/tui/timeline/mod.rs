@@ -222,6 +222,13 @@ impl Timeline {
         }
     }
 
+    /// Fits `times`, with a margin that is wider if they are brief.
+    pub fn zoom_to(&mut self, times: Range<Time>) {
+        let span = times.end.0.saturating_sub(times.start.0);
+        let margin = (span / 8).max(if span < self.whole() / 100 { span } else { 0 });
+        self.set_view(times.start.0.saturating_sub(margin), span + 2 * margin);
+    }
+
     pub fn pan(&mut self, direction: TimeDirection) {
         let view = self.view();
         self.slide_to(direction.shift(view.start, (view.end - view.start) / 4));

@@ -1,10 +1,12 @@
 //! What the Source screen shows: places in the source to stop at, and pages of it with values.
 //!
 //! `tracing` stops at drivers, origins and loads, `browsing` at declarations and instances, and `message` at what a log
-//! message is about. `page` lists the lines in view, `reference` adds the reference run's values, and `blame` asks git.
+//! message is about. `faulty` stops at a ranked line and on its path.
+//! `page` lists the lines in view, `reference` adds the reference run's values, and `blame` asks git.
 
 mod blame;
 mod browsing;
+mod faulty;
 mod message;
 mod page;
 mod reference;
@@ -69,6 +71,8 @@ pub enum StopReason {
     Origin,
     /// A message was printed here, or names this line.
     Message,
+    /// The line may be the faulty one.
+    Suspect,
 }
 
 /// Something with ids that mean nothing in another model, such as the one that a reload brings.

@@ -9,6 +9,7 @@ mod reading;
 mod row_traces;
 mod rows;
 mod table;
+mod what_if;
 
 use std::collections::HashSet;
 use std::ops::RangeInclusive;
@@ -36,6 +37,7 @@ use probes::{Probe, Prober};
 pub use row_traces::{RowTraces, RunTrace};
 pub use rows::{Awaited, EnumNames, RowBasis, RowContent, RowSource, Undumped};
 pub use table::CycleValues;
+pub use what_if::{ChangedSignal, WhatIfReport};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]

@@ -5,6 +5,7 @@ pub mod trail;
 mod values;
 mod view;
 
+use crate::cause::lines::LineSearch;
 use crate::rtl::listing::{ListedName, Meaning, SourceFile};
 use crate::session::{Blame, PageEffort, SignalAt, SourcePage, Stop};
 use crate::tui::prelude::*;
@@ -35,7 +36,7 @@ pub const PANE: PaneKind = PaneKind {
     ],
     hints: &[
         ("next-name", "next name"), ("why-held", "why not"), ("next-pass", "pass"), ("open", "go in"), ("leave-instance", "up"), ("declaration", "declaration"),
-        ("add-fan-in", "fan-in"), ("edit-source", "editor"), ("next-edge", "change"), ("search", "search"),
+        ("expect-value", "should be"), ("what-if", "what if"), ("add-fan-in", "fan-in"), ("edit-source", "editor"), ("next-edge", "change"), ("search", "search"),
     ],
     weight: 5,
     focused_weight: 6,
@@ -56,6 +57,8 @@ pub struct SourcePane {
     notice: String,
     /// Set while the screen is looking for the next stop.
     pub is_leaving: bool,
+    /// The lines that may be faulty, which are marked in the margin.
+    pub ranked: Option<Arc<LineSearch>>,
     page: Option<Arc<SourcePage>>,
     /// Whether the page belongs to this stop and to the session as it is now.
     is_page_own: bool,

@@ -3,9 +3,11 @@
 use super::rows::{SourceRow, number_width};
 use super::values::{short_name, value_text};
 use super::{Caret, SourcePane};
+use crate::cause::lines::FaultyLine;
 use crate::rtl::drivers::SignalValue;
 use crate::rtl::listing::{ListedLine, Meaning, Reach, TokenKind};
 use crate::session::{LineCommit, SourcePage, Stop, StopReason};
+use crate::tui::panes::lines::percent;
 use crate::tui::prelude::*;
 use crate::wave::{Radix, Value};
 
@@ -75,12 +77,22 @@ impl Pane for SourcePane {
         let stop = self.stop.as_ref()?;
         let is_at_stop = stop.line == self.caret.line && !stop.remark.is_empty();
         let about = if is_at_stop { Some(stop.remark.clone()) } else { self.selected_value() };
+        let ranked = self.ranked_line(&stop.file, self.caret.line).filter(|_| self.has_focus);
+        let reason = ranked.map(|(rank, line)| format!("Suspect {}, {}: {}", rank + 1, percent(line.share), line.why));
         let commit = self.commit().map(|commit| match commit {
             Some(it) => format!("{:.SHORT_HASH$} {} {}: {}", it.hash, it.date, it.author, it.subject),
             None => "this line is not committed".to_owned(),
         });
         let has_room = self.title(stop, timeline).1;
-        Some(self.warnings().filter(|_| !has_room).chain(about).chain(commit).collect::<Vec<_>>().join(" · "))
+        Some(
+            self.warnings()
+                .filter(|_| !has_room)
+                .chain(about)
+                .chain(reason)
+                .chain(commit)
+                .collect::<Vec<_>>()
+                .join(" · "),
+        )
     }
 
     fn draw_row(&self, row: usize, frame: &mut Buffer, area: Rect, view: &RowView) {
@@ -93,7 +105,9 @@ impl Pane for SourcePane {
             let is_marked = |stop: &Stop| stop.line == line && stop.reason != StopReason::Browsing;
             let is_marked = self.is_page_own && self.stop.as_ref().is_some_and(is_marked);
             out.put(if view.selection.is_some() { "▶" } else { " " }, Role::Focus);
-            out.put(if is_marked { "◆" } else { " " }, Role::Key);
+            let rank = self.ranked_line(&page.file.path, line).map(|(rank, _)| rank);
+            let mark = if is_marked { "◆" } else { rank.map_or(" ", |_| "●") };
+            out.put(mark, rank.map_or(Role::Key, |rank| if rank == 0 { Role::Error } else { Role::Warning }));
             out.right(
                 &line.to_string(),
                 digits,
@@ -181,11 +195,18 @@ fn purpose(stop: &Stop, timeline: &Timeline) -> String {
         StopReason::NeverAssigned => format!("{name} was never assigned"),
         StopReason::Input => format!("{name} is an input"),
         StopReason::UnknownDriver => format!("the driver of {name} is unknown"),
+        StopReason::Suspect => format!("suspect{at}"),
         StopReason::Load => format!("load of {name}"),
     }
 }
 
 impl SourcePane {
+    /// With its rank, from 0.
+    fn ranked_line(&self, file: &Path, line: u32) -> Option<(usize, &FaultyLine)> {
+        let mut lines = self.ranked.as_ref()?.statements.iter().enumerate();
+        lines.find(|(_, ranked)| ranked.source.line == line && ranked.source.file == file)
+    }
+
     fn warnings(&self) -> impl Iterator<Item = String> {
         self.page.iter().filter(|_| self.is_page_own).flat_map(|page| page.warnings.clone())
     }

@@ -13,6 +13,7 @@ mod seeking;
 mod store;
 mod table;
 mod view;
+pub mod what_if;
 
 use crate::report::export::viewer::Viewer;
 use crate::session::signal_list::ListRow;

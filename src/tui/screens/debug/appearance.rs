@@ -28,6 +28,7 @@ pub fn offers(action: &str, panes: &PaneSet, cx: &Context) -> bool {
         "explain" => cx.session.run().is_some_and(|run| run.verdict != Verdict::Pass),
         "open-source" if panes.find::<LogPane>().is_some_and(LogPane::may_name_source) => true,
         "replay" | "open-source" => divergence.is_some_and(|pane| pane.waves().is_some()),
+        "faulty-lines" => crate::tui::screens::source::can_rank_lines(cx),
         "pivot" => {
             cx.timeline.window().is_some() || panes.find::<MetricsPane>().is_some_and(|it| it.has_change_point())
         }

@@ -5,6 +5,7 @@ use std::sync::Weak;
 use crossterm::event::{MouseEvent, MouseEventKind};
 
 use super::DebugScreen;
+use crate::cause::lines::{FaultyLine, SearchEffort};
 use crate::report::explain::markdown;
 use crate::report::explain::page::{Page, PageLine, PageSize};
 use crate::session::explain::words::Topic;
@@ -19,6 +20,7 @@ use crate::tui::prelude::*;
 use crate::tui::screens::draw_footer;
 use crate::tui::screens::source::{self, Opening};
 
+const TITLE: &str = "Explanation";
 const WIDEST: u16 = 120;
 const STILL_READING: &str = "the evidence is still being read";
 
@@ -28,6 +30,9 @@ pub struct ExplanationView {
     session: Weak<Session>,
     explanation: Option<Explanation>,
     explaining: Task<Explanation>,
+    /// The same again with edits tried, which runs while the first one is read.
+    refining: Task<Explanation>,
+    is_refined: bool,
     /// Whether it shows everything and scrolls, in place of what fits.
     is_full: bool,
     is_abridged: bool,
@@ -62,19 +67,49 @@ impl ExplanationView {
         Some(&self.explanation.as_ref()?.events[nth].finding)
     }
 
-    /// It covers all but the header and the footer, and first selects the suspect.
+    fn faulty_lines(&self) -> &[FaultyLine] {
+        self.explanation.as_ref().and_then(|found| found.lines.as_ref()).map_or(&[], |lines| &lines.search.statements)
+    }
+
+    /// The rank of the faulty line that the selected entry is about.
+    fn rank(&self) -> Option<usize> {
+        match self.topic()? {
+            Topic::Line(nth) => Some(nth),
+            Topic::Answer | Topic::Fix | Topic::Hop(_) | Topic::Symptom => Some(0),
+            _ => None,
+        }
+    }
+
+    fn open_lines(&self, rank: usize, cx: &mut Context) -> ActionResult {
+        let line = self.faulty_lines().get(rank).filter(|_| rank > 0);
+        source::open(Opening::Lines(line.map(|line| line.source.clone())), cx)
+    }
+
+    /// A line that the user has moved to stays selected, wherever it is ranked now.
+    fn replace(&mut self, explanation: Explanation, size: Size) {
+        let chosen = self.rank().filter(|&rank| rank > 0).map(|rank| self.faulty_lines()[rank].source.clone());
+        self.explanation = Some(explanation);
+        let rank = self.faulty_lines().iter().position(|line| Some(&line.source) == chosen.as_ref());
+        self.lay_out_with(rank.map(Topic::Line).or(self.topic().filter(|_| chosen.is_none())), size);
+    }
+
     fn lay_out(&mut self, size: Size) {
+        self.lay_out_with(self.topic(), size);
+    }
+
+    /// It covers all but the header and the footer, and first selects the faulty line or else the suspect.
+    fn lay_out_with(&mut self, selected: Option<Topic>, size: Size) {
         let (width, most) = (size.width.min(WIDEST), size.height.saturating_sub(2));
         let room =
             PageSize { width: width.saturating_sub(3), height: (!self.is_full).then(|| most.saturating_sub(2).into()) };
-        let selected = self.topic();
         let page = self.explanation.as_ref().map(|explanation| Page::of(explanation, room));
         (self.lines, self.is_abridged) = page.map(|page| (page.lines, page.is_abridged)).unwrap_or_default();
         let preference = |line: &PageLine| match self.finding(line.topic) {
             _ if selected.is_some() && line.topic == selected => 0,
-            Some(finding) if finding.is_suspect() => 1,
-            Some(_) => 2,
-            None => 3,
+            _ if line.topic == Some(Topic::Line(0)) => 1,
+            Some(finding) if finding.is_suspect() => 2,
+            Some(_) => 3,
+            None => 4,
         };
         let row = (0..self.lines.len()).min_by_key(|&row| preference(&self.lines[row]));
         self.list = List::new(self.lines.len());
@@ -95,6 +130,10 @@ impl ExplanationView {
 
     fn source(&self) -> Option<FileLocation> {
         let explanation = self.explanation.as_ref()?;
+        if let Some(line) = self.rank().and_then(|rank| self.faulty_lines().get(rank)) {
+            let source = if let Some(Topic::Hop(nth)) = self.topic() { &line.path[nth].source } else { &line.source };
+            return Some(FileLocation::new(&source.file, source.line));
+        }
         let printed = |source: &Option<(String, u32)>, log: &Path| {
             source
                 .as_ref()
@@ -125,6 +164,14 @@ impl ExplanationView {
     /// Opens the Source screen at the selected line's signal or message, or else at the failure.
     fn open_source(&self, Screen { cx, .. }: &mut Screen) -> ActionResult {
         let (topic, explanation) = self.topic().zip(self.explanation.as_ref()).ok_or(STILL_READING)?;
+        if let Some((Topic::Hop(nth), lines)) = Some(topic).zip(explanation.lines.as_ref()) {
+            let hop = &lines.path()[nth];
+            cx.timeline.move_to(lines.when(hop.time).time);
+            return source::open(Opening::Signal(hop.held.signal.clone()), cx);
+        }
+        if let Some(rank) = self.rank().filter(|_| !self.faulty_lines().is_empty()) {
+            return self.open_lines(rank, cx);
+        }
         let event = if let Topic::Event(nth) = topic { explanation.events.get(nth) } else { None };
         let when = event.and_then(|event| event.when).filter(|when| when.is_bare != cx.timeline.has_unit());
         let message = |text: &str, comp: &str, source: &Option<(String, u32)>, log: &Path| {
@@ -147,6 +194,13 @@ impl ExplanationView {
             cx.timeline.move_to(time);
         }
         source::open(opening, cx)
+    }
+
+    fn open(&self, screen: &mut Screen) -> ActionResult<AfterKey> {
+        match self.rank() {
+            Some(_) => self.open_source(screen).map(|()| AfterKey::Close),
+            None => screen.control(|debug, panes, cx| self.follow(debug, panes, cx)),
+        }
     }
 
     /// Goes to the selected line's pane, or copies the command that it shows.
@@ -172,6 +226,12 @@ impl ExplanationView {
         cx.tell(format!("{} returns to the explanation", cx.key_for("explain")));
         Ok(AfterKey::Close)
     }
+}
+
+/// A log that is being followed is newer than the session's.
+fn with_newest_log(panes: &mut PaneSet, cx: &Context) -> Session {
+    let log = panes.get::<LogPane>().ok().and_then(|pane| pane.open_log());
+    log.map_or_else(|| Session::clone(&cx.session), |log| cx.session.with_log(log))
 }
 
 fn compare_logs(panes: &mut PaneSet, cx: &mut Context) -> ActionResult<&'static str> {
@@ -226,13 +286,22 @@ impl Overlay for ExplanationView {
     fn update(&mut self, Screen { panes, cx, .. }: &mut Screen) -> AfterKey {
         if let Some(result) = self.explaining.take() {
             let Some(explanation) = cx.report(result) else { return AfterKey::Close };
-            self.explanation = Some(explanation);
-            self.lay_out(cx.size);
+            self.replace(explanation, cx.size);
         }
-        // The panes finish first: one may be adding to the ignore file, and a followed log is newer than the session's.
+        if let Some(result) = self.refining.take() {
+            self.is_refined = true;
+            if let Some(explanation) = cx.report(result) {
+                self.replace(explanation, cx.size);
+            }
+        }
+        if !self.is_refined && !self.refining.is_pending() && !self.faulty_lines().is_empty() {
+            let (session, kind) = (with_newest_log(panes, cx), JobKind::shown(TITLE, "trying edits"));
+            self.refining =
+                cx.jobs.start(kind, move |progress| Ok(session.explain_with(SearchEffort::TryEdits, progress)?));
+        }
+        // The panes finish first, since one may be adding to the ignore file.
         if self.explanation.is_none() && !self.explaining.is_pending() && !panes.any(Pane::is_loading) {
-            let log = panes.get::<LogPane>().ok().and_then(|pane| pane.open_log());
-            let session = log.map_or_else(|| Session::clone(&cx.session), |log| cx.session.with_log(log));
+            let session = with_newest_log(panes, cx);
             self.session = Arc::downgrade(&cx.session);
             self.explaining = cx.jobs.start(JobKind::QUIET, move |progress| Ok(session.explain(progress)?));
         }
@@ -253,7 +322,10 @@ impl Overlay for ExplanationView {
                 self.is_full = !self.is_full;
                 self.lay_out(screen.cx.size);
             }
-            "open" => return screen.control(|debug, panes, cx| self.follow(debug, panes, cx)),
+            "open" => return self.open(screen),
+            "faulty-lines" if let Some(rank) = self.rank() => {
+                return self.open_lines(rank, &mut screen.cx).map(|()| AfterKey::Close);
+            }
             "copy" => {
                 screen.cx.copy(&markdown::render(self.explanation.as_ref().ok_or(STILL_READING)?))?;
                 screen.cx.tell("copied the explanation as Markdown");
@@ -261,7 +333,7 @@ impl Overlay for ExplanationView {
             "copy-command" => screen.cx.copy_command(&screen.cx.session.explain_command())?,
             "edit-source" => self.edit_source(screen)?,
             "open-source" => return self.open_source(screen).map(|()| AfterKey::Close),
-            "replay" => return screen.run(action).map(|()| AfterKey::Close),
+            "replay" | "faulty-lines" => return screen.run(action).map(|()| AfterKey::Close),
             "suspend" | "redraw" => screen.run(action)?,
             _ => return Ok(AfterKey::Close),
         }
@@ -280,7 +352,7 @@ impl Overlay for ExplanationView {
                 let clicked = clicked.filter(|&row| self.lines[row].topic.is_some());
                 match clicked.and_then(|row| self.lines[..=row].iter().rposition(PageLine::starts_entry)) {
                     Some(row) if self.list.selected() != Some(row) => self.list.select(row),
-                    Some(_) => return screen.control(|debug, panes, cx| self.follow(debug, panes, cx)),
+                    Some(_) => return self.open(screen),
                     None => {}
                 }
             }
@@ -291,11 +363,13 @@ impl Overlay for ExplanationView {
 
     fn closed(mut self: Box<Self>, screen: &mut Screen) {
         self.explaining.cancel();
+        self.refining.cancel();
         screen.control(|debug: &mut DebugScreen, _, _| Ok(debug.explanation.replace(self))).ok();
     }
 
     fn draw(&self, frame: &mut Buffer, cx: &Context) {
-        draw_box(frame, cx.theme(), self.area, "Explanation");
+        let activity = cx.jobs.activity(TITLE).map(|activity| format!(" · {activity}")).unwrap_or_default();
+        draw_box(frame, cx.theme(), self.area, &format!("{TITLE}{activity}"));
         if self.explanation.is_none() {
             LineWriter::new(frame, cx.theme(), self.inner()).skip(1).put("reading the evidence…", Role::Warning);
         }
@@ -303,6 +377,8 @@ impl Overlay for ExplanationView {
             let line = &self.lines[row];
             let role = match (line.topic, self.finding(line.topic)) {
                 (_, Some(Finding::Failure {})) => Role::Error,
+                (Some(Topic::Answer | Topic::Line(0)), _) => Role::Differs,
+                (Some(Topic::Fix), _) => Role::Good,
                 (_, Some(Finding::Signal { role: SignalRole::Suspect, .. } | Finding::Wrong { .. })) => Role::Differs,
                 (
                     _,

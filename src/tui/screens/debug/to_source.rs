@@ -26,6 +26,20 @@ pub fn open(Screen { panes, cx, .. }: &mut Screen) -> ActionResult {
     source::open(opening, cx)
 }
 
+/// Asks for the RTL first, if none has been named.
+pub fn open_lines(Screen { cx, .. }: &mut Screen) -> ActionResult {
+    if cx.session.wave_files().is_none() {
+        return Err(cx.session.wave_advice().pop().unwrap_or("no run is selected".to_owned()));
+    }
+    if cx.session.design_options().names_rtl() {
+        return source::open(Opening::Lines(None), cx);
+    }
+    divergence::ask_for_rtl(cx, |Screen { cx, .. }| match cx.session.design_options().names_rtl() {
+        true => source::open(Opening::Lines(None), cx),
+        false => Ok(()),
+    })
+}
+
 /// With only a waveform there is no failure to show, so the user starts in its hierarchy. A signal list that was
 /// named is shown at once too.
 pub fn open_lone_waveform(cx: &mut Context) -> ActionResult {

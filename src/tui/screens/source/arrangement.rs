@@ -1,4 +1,4 @@
-//! How the Source screen shares its room among the hierarchy, the source, the waves and the trace.
+//! How the Source screen shares its room among the ranked lines, the hierarchy, the source, the waves and the trace.
 
 use crate::tui::prelude::*;
 use crate::tui::screens::layout::{Demand, ROOMY_HEIGHT};
@@ -10,7 +10,20 @@ const SHARED_HEIGHT: u16 = 12;
 
 /// The panes come in the screen's order.
 pub fn arrange(area: Rect, panes: &[Demand]) -> Vec<Rect> {
-    let [tree, source, waves, trace] = panes else { return vec![area; panes.len()] };
+    let &[tree, mut source, waves, trace, lines] = panes else { return vec![area; panes.len()] };
+    // The ranked lines stand above the source, which shows the selected one and so needs its rows as much.
+    let most_rows = match lines.is_focused {
+        _ if area.height < SHARED_HEIGHT => area.height.saturating_sub(4) * u16::from(lines.is_focused),
+        true => area.height * 2 / 5,
+        false => area.height / 6,
+    };
+    let has_title = lines.rows > 0 || lines.title_width > 0;
+    let (lines_area, rest) = split(area, u16::from(has_title) + lines.rows.min(most_rows.into()) as u16);
+    source.is_focused |= lines.is_focused;
+    [arrange_others(rest, [&tree, &source, &waves, &trace]), vec![lines_area]].concat()
+}
+
+fn arrange_others(area: Rect, [tree, source, waves, trace]: [&Demand; 4]) -> Vec<Rect> {
     let to_share = if area.height < SHARED_HEIGHT { 0 } else { area.height };
     let most = |pane: &Demand, share: u16| if pane.is_focused { u16::MAX } else { to_share / share };
     let (for_source, for_waves) = ((source.rows, most(source, 3)), (waves.rows, most(waves, 4)));

@@ -1,15 +1,18 @@
 //! The Source screen, on which a wrong value is followed through the hierarchy, the RTL and the waves.
 
 mod arrangement;
+pub mod faulty;
 mod steps;
 
 use std::any::Any;
 use std::sync::Weak;
 
 use crate::rtl::DesignOptions;
+use crate::rtl::drivers::SourceLine;
 use crate::session::{CursorRule, Landing, LogMessage, SignalAt};
 use crate::tui::panes::buckets;
 use crate::tui::panes::hierarchy::{self, HierarchyPane};
+use crate::tui::panes::lines::{self, LinesPane};
 use crate::tui::panes::source::trail::{self, TrailPane};
 use crate::tui::panes::source::{self, SourcePane};
 use crate::tui::panes::waves::{self, WavesPane};
@@ -21,7 +24,7 @@ pub const SCREEN: ScreenKind = ScreenKind {
     name: "Following a value",
     keymap_section: Some("debugger"),
     title: "dvlens",
-    panes: &[&hierarchy::PANE, &source::PANE, &waves::PANE, &trail::PANE],
+    panes: &[&hierarchy::PANE, &source::PANE, &waves::PANE, &waves::what_if::PANE, &trail::PANE, &lines::PANE],
     actions: &[
         prompting("driver", "Go to the driver, and to when it ran", |s| steps::driver(s, CursorRule::Move)),
         prompting("why-held", "Go to what keeps a register from changing", |s| steps::driver(s, CursorRule::StayAtHold)),
@@ -35,6 +38,9 @@ pub const SCREEN: ScreenKind = ScreenKind {
         prompting("message-source", "Go to the line that printed the message", steps::message_source),
         prompting("add-to-waves", "Add the signal or scope to the waves", steps::add_to_waves),
         prompting("add-fan-in", "Add all that the statement reads to the waves", steps::add_fan_in),
+        prompting("faulty-lines", "List the lines that are likeliest to be faulty", faulty::show_lines),
+        prompting("expect-value", "Say what the signal should be here, and search from that", faulty::ask_expected),
+        prompting("what-if", "Show what another value of the signal here would change", faulty::ask_what_if),
         action("return-to-step", "Go back to the step that is selected in Trace", steps::return_to_step),
         action("edit-source", "Open this line in $EDITOR",
             |s| s.with(|pane: &mut SourcePane, cx| cx.emit(Effect::Edit(pane.location()?)))),
@@ -48,6 +54,7 @@ pub const SCREEN: ScreenKind = ScreenKind {
     ],
     hints: &[
         ("driver", "driver"), ("origin", "origin"), ("loads", "loads"), ("add-to-waves", "wave"), ("back", "back"),
+        ("faulty-lines", "lines"),
     ],
     arrange: arrangement::arrange,
     columns: waves::columns,
@@ -62,6 +69,8 @@ pub enum Opening {
     Design,
     Signal(String),
     Message(Box<LogMessage>),
+    /// The lines that are likeliest to be faulty, perhaps with one of them selected.
+    Lines(Option<SourceLine>),
 }
 
 /// What two screens share of their timelines.
@@ -83,6 +92,8 @@ struct SourceScreen {
     last_shared: [CursorAndWindow; 2],
     /// The row of the hierarchy whose source is shown, while that pane has the focus.
     followed: Option<String>,
+    /// How many visits the trail had when the user last went from the ranked lines into the source.
+    entered_from_lines: Option<usize>,
     scope: String,
 }
 
@@ -103,6 +114,12 @@ fn back(screen: &mut Screen) -> ActionResult {
         0 | 1 => screen.back(),
         _ => screen.control(SourceScreen::back),
     }
+}
+
+/// Whether the search for the faulty line has a failure, a waveform and RTL to work with.
+pub fn can_rank_lines(cx: &Context) -> bool {
+    let has_failed = cx.session.run().is_some_and(|run| run.first_error.is_some());
+    has_failed && cx.session.design_options().names_rtl() && cx.session.wave_files().is_some()
 }
 
 fn focus_without_source(cx: &Context) -> &'static str {
@@ -151,10 +168,16 @@ impl SourceScreen {
         panes.get::<SourcePane>()?.show_nothing(String::new());
         let has_source = cx.session.design_options().names_rtl() && !matches!(opening, Opening::Design);
         cx.focus = if has_source { source::NAME } else { focus_without_source(cx) };
+        self.entered_from_lines = None;
+        if let Opening::Lines(wanted) = &opening {
+            let pane = panes.get::<LinesPane>()?;
+            pane.show(cx);
+            pane.look_for(wanted.clone());
+        }
         self.start(panes, cx, move |session, progress| {
             let dump = session.wave_files().map(|_| session.waves(progress)).transpose()?;
             let landing = match &opening {
-                Opening::Design => session.landing(None, CursorRule::Stay, progress),
+                Opening::Design | Opening::Lines(_) => session.landing(None, CursorRule::Stay, progress),
                 Opening::Signal(name) => {
                     session.landing(Some(&SignalAt::named(name, cursor)), CursorRule::Stay, progress)
                 }
@@ -182,7 +205,7 @@ impl SourceScreen {
         }
         match (stop, problem) {
             (Some(stop), problem) => {
-                self.go_to(vec![stop], matches!(self.opening, Opening::Design), panes, cx)?;
+                self.go_to(vec![stop], matches!(self.opening, Opening::Design | Opening::Lines(_)), panes, cx)?;
                 problem.map_or(Ok(()), Err)
             }
             (None, _) if dump.is_none() => {
@@ -231,6 +254,8 @@ impl Controller for SourceScreen {
         let has_signal = panes.shown(cx.focus).is_some_and(|(_, pane)| pane.signal().is_some());
         match action {
             "driver" | "origin" | "loads" => has_signal && cx.session.design_options().names_rtl(),
+            "expect-value" | "what-if" => has_signal && cx.session.design_options().names_rtl(),
+            "faulty-lines" => can_rank_lines(cx),
             "add-to-waves" => cx.focus != waves::NAME,
             _ => true,
         }
@@ -271,6 +296,7 @@ impl Controller for SourceScreen {
             None => Ok(()),
         };
         self.follow_hierarchy(panes, cx)?;
+        self.follow_lines(panes, cx)?;
         let pane = panes.get::<SourcePane>()?;
         pane.is_leaving &= self.stepping.is_pending();
         (self.scope, self.timeline) = (pane.scope().unwrap_or_default(), cx.timeline.clone());
@@ -279,8 +305,20 @@ impl Controller for SourceScreen {
 
     fn back(&mut self, panes: &mut PaneSet, cx: &mut Context) -> ActionResult {
         let visits = panes.get::<TrailPane>()?.len();
-        if self.stepping.is_pending() && visits > 0 {
+        let has_ranking = panes.get::<LinesPane>()?.result().is_some();
+        if cx.focus == lines::NAME && panes.get::<LinesPane>()?.leave_path() {
+            return Ok(());
+        }
+        if cx.focus == lines::NAME && matches!(self.opening, Opening::Lines(_)) {
+            cx.navigate(Navigation::Back)?;
+        } else if self.stepping.is_pending() && visits > 0 {
             self.stepping.cancel();
+        } else if cx.focus == source::NAME && has_ranking && self.entered_from_lines == Some(visits) {
+            self.retrace((visits - 1).max(1), panes, cx)?;
+            self.entered_from_lines = None;
+            panes.get::<LinesPane>()?.show(cx);
+        } else if cx.focus == lines::NAME && visits <= 1 {
+            cx.focus = source::NAME;
         } else if cx.focus == trail::NAME && visits > 0 {
             cx.focus = source::NAME;
         } else if visits > 1 {

@@ -8,7 +8,7 @@ use crate::tui::panes::divergence::ask_for_rtl;
 use crate::tui::panes::hierarchy::{self, HierarchyPane};
 use crate::tui::panes::source::trail::TrailPane;
 use crate::tui::panes::source::{self, SourcePane, short_name};
-use crate::tui::panes::waves::WavesPane;
+use crate::tui::panes::waves::{self, WavesPane};
 use crate::tui::prelude::*;
 
 /// What a step's job has found.
@@ -16,6 +16,8 @@ pub(super) enum Arrival {
     /// With the end of the waveform and its unit, if there is one.
     Landing(Landing, Option<(Time, Option<Timescale>)>),
     Stop(Box<Stop>),
+    /// A step back from it returns to the ranked lines.
+    FromLines(Box<Stop>),
     /// The way to an origin.
     Origin(Vec<Stop>),
     Preview(Option<Stop>),
@@ -43,7 +45,7 @@ fn start<T: Into<Arrival>>(
 }
 
 /// Fails while an earlier step is under way, so that a key typed ahead waits for it.
-fn selected_signal(screen: &mut Screen) -> ActionResult<SignalAt> {
+pub(super) fn selected_signal(screen: &mut Screen) -> ActionResult<SignalAt> {
     let Screen { panes, cx, .. } = screen;
     let pane = panes.get::<SourcePane>()?;
     if cx.focus == source::NAME || pane.is_leaving {
@@ -53,7 +55,7 @@ fn selected_signal(screen: &mut Screen) -> ActionResult<SignalAt> {
     Ok(SignalAt::named(&name, cx.timeline.cursor()))
 }
 
-fn lacks_rtl(cx: &Context) -> bool {
+pub(super) fn lacks_rtl(cx: &Context) -> bool {
     !cx.session.design_options().names_rtl()
 }
 
@@ -149,7 +151,9 @@ pub fn add_to_waves(screen: &mut Screen) -> ActionResult {
         }
         _ => None,
     };
-    match (scope, panes.shown(cx.focus).and_then(|(_, pane)| pane.signal())) {
+    let signal = panes.shown(cx.focus).and_then(|(_, pane)| pane.signal());
+    panes.close_alternate(waves::NAME)?;
+    match (scope, signal) {
         (Some(scope), _) => panes.get::<WavesPane>()?.add_scope(&scope, cx),
         (None, Some(signal)) => panes.get::<WavesPane>()?.add(&[signal], None, cx),
         (None, None) => return Err("no signal is selected".to_owned()),
@@ -210,6 +214,11 @@ impl SourceScreen {
         match arrival {
             Arrival::Landing(landing, dump) => self.land(landing, dump, panes, cx),
             Arrival::Stop(stop) => self.go_to(vec![*stop], false, panes, cx),
+            Arrival::FromLines(stop) => {
+                self.go_to(vec![*stop], false, panes, cx)?;
+                self.entered_from_lines = Some(panes.get::<TrailPane>()?.len());
+                Ok(())
+            }
             Arrival::Origin(stops) => {
                 let origin = stops.last().and_then(|stop| stop.subject.as_ref()).map(|(held, _)| held.signal.clone());
                 panes.get::<WavesPane>()?.add(origin.as_slice(), None, cx);
@@ -244,6 +253,7 @@ impl SourceScreen {
             }
             Arrival::FanIn(_, names) if names.is_empty() => Err("this line has no signal".to_owned()),
             Arrival::FanIn(heading, names) => {
+                panes.close_alternate(waves::NAME)?;
                 panes.get::<WavesPane>()?.add(&names, Some(&heading), cx);
                 Ok(())
             }
@@ -265,6 +275,7 @@ impl SourceScreen {
     /// Keeps the first `count` visits, and shows the last of those as the user left it.
     pub(super) fn retrace(&mut self, count: usize, panes: &mut PaneSet, cx: &mut Context) -> ActionResult {
         panes.get::<TrailPane>()?.truncate(count);
+        self.entered_from_lines.take_if(|visits| *visits > count);
         self.show_last(true, panes, cx)
     }
 
