@@ -84,7 +84,8 @@ impl Backtrace {
         while let Some((start, id)) = queue.pop_last() {
             progress.check()?;
             if !trace.0[&id].is_traced {
-                let known = fan_in.and_then(|fan_in| fan_in.causes(id, &heuristic));
+                let resumed = table.resumed(id).map(|event| vec![Cause { event, link: CauseKind::Held, share: 1.0 }]);
+                let known = resumed.or_else(|| fan_in?.causes(id, &heuristic));
                 let mut causes = known.unwrap_or_else(|| heuristic.causes(id));
                 causes.retain(|cause| !trace.depends_on(table, cause.event, id));
                 for cause in &causes {

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::followed_signals::FollowedSignals;
 use crate::base::text::counted;
 use crate::compare::{Comparison, Difference, MatchId, Pair};
 use crate::io::{Cancelled, Progress};
@@ -11,7 +12,7 @@ use crate::rtl::Binding;
 use crate::rtl::eval::Part;
 use crate::rtl::model::{BodyKind, Variable};
 use crate::rtl::netlist::{Assignment, Netlist, ReadTime};
-use crate::wave::{Direction, SignalId, WaveError};
+use crate::wave::{Direction, SignalId};
 
 /// The RTL as bound to the bad run of `pair`.
 pub(super) struct PairBinding<'a> {
@@ -124,14 +125,16 @@ impl<'a> PairBinding<'a> {
     }
 
     /// Merges the differences that the RTL shows to be one net, and names each net after its source.
-    pub fn refold(&self, comparison: &Comparison, progress: &Progress) -> Result<Comparison, WaveError> {
+    pub fn refold(&self, comparison: &Comparison, followed: &FollowedSignals) -> Comparison {
         let mut rows = FxHashMap::<Part, usize>::default();
         for (row, difference) in comparison.differences.iter().enumerate() {
             rows.extend(self.parts(difference).into_iter().map(|(_, bits)| (bits, row)));
         }
         let link = |(&bits, &row)| Some([row, *self.originals(bits).find_map(|original| rows.get(&original))?]);
         let mut refolded = comparison.clone();
-        self.pair.fold_connected(&mut refolded, rows.iter().filter_map(link).collect(), progress)?;
+        let id = |row: usize| comparison.differences[row].id;
+        let links = rows.iter().filter_map(link).filter(|&[one, other]| !followed.tells_apart(id(one), id(other)));
+        self.pair.fold_connected(&mut refolded, links);
         for difference in refolded.differences.iter_mut().filter(|difference| !difference.aliases.is_empty()) {
             let source = self.source(difference).filter(|_| !self.is_input(difference));
             let Some((id, _)) = source else { continue };
@@ -142,7 +145,7 @@ impl<'a> PairBinding<'a> {
             }
         }
         refolded.differences.sort_by(Difference::by_onset);
-        Ok(refolded)
+        refolded
     }
 
     /// The dumped signals that `targets` are computed from, and the undumped bits on the way to them. A clock is left

@@ -44,6 +44,8 @@ pub struct BothRuns<'a> {
     pub written: Vec<Part>,
     /// Whether a register or memory that is not dumped was read.
     pub reads_store: bool,
+    /// Whether a signal was read that may differ, and is not followed.
+    pub reads_unfollowed: bool,
 }
 
 impl Moment {
@@ -56,10 +58,7 @@ impl Moment {
 fn dumped_value(tracer: &FanInTracer, bits: Part, time: u64, side: usize) -> Option<Vector> {
     let (table, (bits, signals)) = (tracer.table, tracer.binding.dumped_original(bits)?);
     let digits = |id, held: Part| {
-        let (&track, wanted) = (table.track_of.get(&id)?, held.overlap(bits)?);
-        // Where a net has no event the comparison takes it as equal, whatever it holds.
-        let is_good = side == GOOD && table.open_at(track, time).is_some();
-        let value = if is_good { &table.tracks[track].good } else { &table.tracks[track].bad }.value_at(time);
+        let (value, wanted) = (table.traces_at(id, time)[side]?.value_at(time), held.overlap(bits)?);
         let digits = value.bit_string().filter(|digits| digits.len() as u64 == held.width)?.as_bytes();
         let digits = &digits[(held.end() - wanted.end()) as usize..][..wanted.width as usize];
         Some((Vector::of_digits(digits), (wanted.low - bits.low) as u32))
@@ -75,7 +74,7 @@ fn dumped_value(tracer: &FanInTracer, bits: Part, time: u64, side: usize) -> Opt
 impl<'a> BothRuns<'a> {
     pub fn new(tracer: &'a FanInTracer<'a>) -> BothRuns<'a> {
         let (values, visited, found, written) = Default::default();
-        BothRuns { tracer, values, visited, found, written, reads_store: false }
+        BothRuns { tracer, values, visited, found, written, reads_store: false, reads_unfollowed: false }
     }
 
     fn reader(&self, time: u64, side: usize) -> impl Fn(Part, ReadTime) -> Option<Vector> + use<'a> {
@@ -97,9 +96,35 @@ impl<'a> BothRuns<'a> {
     /// The bits that an assignment may change at `time` in one run, and whether it surely writes all of them.
     pub fn written_by(&mut self, assignment: &Assignment, time: u64, side: usize) -> Option<(Part, bool)> {
         let start = self.tracer.start_of(assignment, time)?;
-        let runs = assignment.guard.map_or(Some(true), |guard| operators::truth(self.value(guard, start, side)));
+        let runs = self.runs(assignment, start, side);
         let bits = (runs != Some(false)).then(|| self.bits(assignment.target, start, side))?;
         Some((bits.unwrap_or(assignment.target.within), bits.is_some() && runs == Some(true)))
+    }
+
+    /// Whether an assignment ran in the bad run and may have written any of `bits` at `time`, if that is known.
+    pub fn has_run(&mut self, assignment: &Assignment, bits: Part, time: u64) -> Option<bool> {
+        match self.written_by(assignment, time, BAD).and_then(|(written, _)| written.overlap(bits)) {
+            Some(_) => self.runs(assignment, self.tracer.start_of(assignment, time)?, BAD),
+            None => Some(false),
+        }
+    }
+
+    fn runs(&mut self, assignment: &Assignment, start: u64, side: usize) -> Option<bool> {
+        assignment.guard.map_or(Some(true), |guard| operators::truth(self.value(guard, start, side)))
+    }
+
+    /// Whether an assignment's value is surely not what `bits` hold at `time` in one run.
+    pub fn is_contradicted(&mut self, assignment: &Assignment, bits: Part, time: u64, side: usize) -> bool {
+        let mut compare = || {
+            let start = self.tracer.start_of(assignment, time)?;
+            let written = self.bits(assignment.target, start, side)?;
+            let is_aligned = self.tracer.netlist.node(assignment.value).width == written.width;
+            let hit = written.overlap(bits).filter(|_| is_aligned && written.width <= MAX_EVALUATED_WIDTH)?;
+            let (low, held) = (hit.relative_to(written).start as i64, dumped_value(self.tracer, hit, time, side)?);
+            let given = operators::slice(self.value(assignment.value, start, side), low, hit.width as u32);
+            Some(given.is_known() && given != held)
+        };
+        compare() == Some(true)
     }
 
     /// Collects the events that make the assignments to `bits` differ.
@@ -177,7 +202,8 @@ impl<'a> BothRuns<'a> {
         let sides =
             [GOOD, BAD].map(|side| self.bits(read, at.time, side).map_or(read.within, |it| it.inner(range.clone())));
         let signals = tracer.binding.dumped(sides[BAD]);
-        let events = signals.iter().filter_map(|(id, _)| tracer.table.open_at(*tracer.table.track_of.get(id)?, time));
+        let events = signals.iter().filter_map(|&(id, _)| tracer.table.read_at(id, time));
+        self.reads_unfollowed |= signals.iter().any(|&(id, _)| tracer.table.may_differ_unseen(id, time));
         self.found.extend(events.map(|event| (event, CauseKind::Drives)));
         if is_covered(sides[BAD], &signals) || at.depth > MAX_DEPTH {
             return;

@@ -7,15 +7,15 @@ use std::collections::BTreeSet;
 use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::backtrace::{Cause, CauseKind};
 use super::binding::PairBinding;
-use super::both_runs::{BAD, BothRuns, GOOD, Moment, Overwriting};
-use super::mismatch_events::{self, EventId, EventTable, MismatchKind};
+use super::both_runs::{BAD, BothRuns, Moment, Overwriting};
+use super::mismatch_events::{EventId, EventTable, MismatchKind};
 use super::without_rtl::TimingHeuristic;
-use super::{DriverSource, FanInSignal};
 use crate::base::time::{Time, Timescale};
+use crate::compare::distance_to;
 use crate::rtl::eval::Part;
 use crate::rtl::model::Variable;
 use crate::rtl::netlist::{Assignment, Netlist, Reference};
@@ -30,7 +30,6 @@ const CAUSES_PER_WRITE: usize = 8;
 const STORE_DEPTH: usize = 16;
 /// The probability that a drift explains an event which its fan-in does not.
 const DRIFT_SHARE: f32 = 0.7;
-const MAX_FAN_IN_SHOWN: usize = 8;
 
 /// A time at which the runs wrote differently to a register or memory that is not dumped.
 pub struct WrongWrite {
@@ -103,7 +102,7 @@ impl<'a> FanInTracer<'a> {
     }
 
     /// The bits of the event's net, from the lowest that differs to the highest.
-    fn differing_bits(&self, id: EventId) -> Option<Part> {
+    pub fn differing_bits(&self, id: EventId) -> Option<Part> {
         let (bits, [good, bad]) = (self.sources[self.table.events[id].net]?, self.table.values(id));
         let [good, bad] = [&good, &bad].map(|value| value.bit_string().unwrap_or_default().bytes().rev());
         let differing = (0..bits.width).zip(good.zip(bad)).filter(|(_, (good, bad))| good != bad);
@@ -112,7 +111,7 @@ impl<'a> FanInTracer<'a> {
         Some(range.map_or(bits, |(low, high)| bits.inner(low..high + 1)))
     }
 
-    /// Returns `None` if the RTL does not drive the net, and an empty list if nothing in its fan-in differs.
+    /// Returns `None` if the RTL does not tell, and an empty list if nothing in its fan-in differs.
     pub fn causes(&self, id: EventId, heuristic: &TimingHeuristic) -> Option<Vec<Cause>> {
         let (event, bits) = (&self.table.events[id], self.differing_bits(id)?);
         let mut step = BothRuns::new(self);
@@ -136,6 +135,9 @@ impl<'a> FanInTracer<'a> {
         if !step.found.is_empty() {
             return Some(self.shared_out(step.found, event.start, 1.0));
         }
+        if step.reads_unfollowed {
+            return None;
+        }
         // Realigning skips some cycles of one run, and so the writes made in them.
         let drift = self.table.alignment.0.iter().rev().find(|drift| drift.rejoined <= event.start);
         let drift = drift.filter(|drift| step.reads_store || event.start - drift.rejoined <= self.table.period);
@@ -155,30 +157,6 @@ impl<'a> FanInTracer<'a> {
         let weight = |event| 0.1 + self.table.surprise(event, time);
         let total: f32 = found.iter().map(|&(event, _)| weight(event)).sum();
         found.into_iter().map(|(event, link)| Cause { event, link, share: whole * weight(event) / total }).collect()
-    }
-
-    /// The assignment that ran in the bad run. If none did, it is the one that ran in the good run, or may have run.
-    pub fn source(&self, id: EventId) -> Option<DriverSource> {
-        let (time, bits, model) = (self.table.events[id].start, self.differing_bits(id)?, self.netlist.model);
-        let mut step = BothRuns::new(self);
-        let likelihood = |assignment: &&Assignment| {
-            let writes = |side| step.written_by(assignment, time, side).and_then(|(written, _)| written.overlap(bits));
-            [BAD, GOOD].map(writes).map(|written| written.is_some())
-        };
-        let assignment = self.netlist.assignments_to(bits).max_by_key(likelihood);
-        let place = assignment.map_or(model.var(bits.variable).at, |assignment| assignment.at);
-        let start = assignment.and_then(|assignment| self.start_of(assignment, time)).unwrap_or(time);
-        let (mut seen, mut drivers) = (FxHashSet::default(), Vec::new());
-        for (read, when) in self.netlist.reads(assignment.into_iter().flat_map(Assignment::operands)) {
-            let signals = step.bits(read, start, BAD).map(|bits| self.binding.dumped(bits)).unwrap_or_default();
-            let shown = signals.into_iter().filter(|&(id, _)| seen.insert(id)).filter_map(|(id, _)| {
-                let track = &self.table.tracks[*self.table.track_of.get(&id)?];
-                let [good, bad] = mismatch_events::values(track, when.at(start)?);
-                Some(FanInSignal { id, signal: self.table.pair.name(id), good, bad })
-            });
-            drivers.extend(shown.take(MAX_FAN_IN_SHOWN - drivers.len()));
-        }
-        (place.line > 0).then(|| DriverSource { file: model.file(place).clone(), line: place.line, drivers })
     }
 
     /// The latest wrong write by `time` to the bits that one of the runs `reads` at `step`.
@@ -208,14 +186,17 @@ impl<'a> FanInTracer<'a> {
         let is_fed_by_stores = hidden.into_iter().any(|inner| self.netlist.is_clocked(inner));
         // This placeholder ends the recursion for state that feeds itself.
         self.stores.borrow_mut().insert(var, Rc::new(UndumpedState { writes: Vec::new(), is_fed_by_stores }));
-        let nets = dumped.iter().filter_map(|id| table.nets.get(*table.track_of.get(id)?));
+        let nets = dumped.iter().filter_map(|id| table.nets.get(*table.net_of.get(id)?));
         let events = nets.flat_map(|net| &table.events[net.events.clone()]);
         let edges = events.filter(|event| event.kind != MismatchKind::GoodUnknown).flat_map(|event| {
             (event.start..event.end).step_by(table.period as usize).skip(1).take(EDGES_PER_EVENT).chain([event.end])
         });
-        let times = edges.collect::<BTreeSet<_>>().into_iter().take(EDGES_PER_STORE);
+        let mut times = Vec::from_iter(edges.filter(|&edge| table.omitted.at(edge).is_none()).collect::<BTreeSet<_>>());
+        times.sort_by_cached_key(|&time| distance_to(&table.anchors, time));
+        times.truncate(EDGES_PER_STORE);
+        times.sort_unstable();
         let store = Rc::new(UndumpedState {
-            writes: times.filter_map(|time| self.write_at(var, time, depth)).collect(),
+            writes: times.into_iter().filter_map(|time| self.write_at(var, time, depth)).collect(),
             is_fed_by_stores,
         });
         self.stores.borrow_mut().insert(var, store.clone());

@@ -7,27 +7,17 @@ use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::binding::PairBinding;
+use super::followed_signals::{FollowedSignals, equal_share};
 use super::{KnownNoise, RankInputs};
 use crate::base::time::time_text;
 use crate::base::vector::Bit;
-use crate::compare::{Alignment, Comparison, Difference, Drift, ExcerptRange, MainClock, MatchId, Pair, Track};
-use crate::io::Progress;
-use crate::wave::{Value, WaveError};
+use crate::compare::{
+    Alignment, Comparison, Difference, Drift, MainClock, MatchId, OmittedTimes, Pair, Track, distance_to,
+};
+use crate::io::{Cancelled, Progress};
+use crate::wave::{Trace, Value};
 
-const MAX_NETS: usize = 20_000;
-/// In a huge file the changes of so many nets would fill the budget in a few cycles. Fewer are followed for longer.
-const MAX_NETS_IF_HUGE: usize = 5_000;
-const HUGE_BYTES: u64 = 256 << 20;
-/// Some signals that do not differ are read too. The fan-in is needed to evaluate the RTL's conditions, and a sample of
-/// the rest tells a drift of the whole run from a few counters that lag.
-const MAX_FAN_IN: usize = 20_000;
-const SAMPLED_SIGNALS: usize = 64;
-const MAX_CHANGES: usize = 1_000_000;
-const MAX_EVENTS: usize = 200_000;
-/// When nets are left out, no path reaches the failure, and only the first events of each net matter.
-const MAX_EVENTS_IF_NETS_LEFT_OUT: usize = 50_000;
-/// In a large file, reading starts before the first difference by that time divided by this.
-const LEAD_IN_SHARE: u64 = 64;
+const MAX_EVENTS: usize = 100_000;
 /// A pair of values is looked for on other nets if it has this many bits after its leading zeros.
 const MIN_DISTINCTIVE_BITS: usize = 7;
 
@@ -91,95 +81,123 @@ pub struct DifferingNet<'a> {
 
 pub struct EventTable<'a> {
     pub pair: &'a Pair,
-    /// The earliest of the comparison's differences, in the same order.
+    /// The differences that are followed, in the comparison's order.
     pub nets: Vec<DifferingNet<'a>>,
     /// The events, grouped by net and in time order within each.
     pub events: Vec<MismatchEvent>,
-    /// One track for each net, followed by the tracks of signals that do not differ.
+    /// One track for each net.
     pub tracks: Vec<Track>,
-    pub track_of: FxHashMap<MatchId, usize>,
+    /// The net of each name.
+    pub net_of: FxHashMap<MatchId, usize>,
+    /// The bad run's traces of the rest of the nets' fan-in.
+    fan_in: Vec<Trace>,
+    trace_of: FxHashMap<MatchId, usize>,
+    unfollowed: FxHashMap<MatchId, u64>,
     pub alignment: Alignment,
     /// The clock's period, or else the usual time between events.
     pub period: u64,
     pub span: Range<u64>,
-    /// Whether a limit kept the span from covering all up to the failure.
-    pub is_partial: bool,
+    /// The parts of the span that did not fit in memory.
+    pub omitted: OmittedTimes,
+    pub anchors: Vec<u64>,
     pub has_failure: bool,
 }
 
 impl<'a> EventTable<'a> {
-    pub fn read(
+    /// `comparison` may have merged some of the differences that were `followed`.
+    pub fn new(
         pair: &'a Pair,
         comparison: &'a Comparison,
+        followed: FollowedSignals,
         inputs: &RankInputs,
         binding: Option<&PairBinding>,
         clock: Option<MainClock>,
         progress: &Progress,
-    ) -> Result<EventTable<'a>, WaveError> {
+    ) -> Result<EventTable<'a>, Cancelled> {
+        let FollowedSignals { mut excerpt, track_of, trace_of, unfollowed, anchors, .. } = followed;
         let failure = inputs.failure.time.unwrap_or(u64::MAX);
-        let early = &comparison.differences[..comparison.differences.partition_point(|each| each.first <= failure)];
-        let most_nets = if pair.bad().size() > HUGE_BYTES { MAX_NETS_IF_HUGE } else { MAX_NETS };
-        let (differences, left_out) = early.split_at(early.len().min(most_nets));
-        let mut ids: Vec<_> = differences.iter().map(|difference| difference.id).collect();
-        let mut track_of: FxHashMap<_, _> = ids.iter().copied().zip(0..).collect();
-        let mut fan_in = Vec::new();
-        if let Some(binding) = binding {
-            for (net, difference) in differences.iter().enumerate() {
-                track_of.extend(binding.parts(difference).into_iter().map(|(id, _)| (id, net)));
-            }
-            (fan_in, _) = binding.dumped_fan_in(differences.iter().filter_map(|each| Some(binding.source(each)?.1)));
-        }
-        let mut add = |id: MatchId| {
-            *track_of.entry(id).or_insert_with(|| {
-                ids.push(id);
-                ids.len() - 1
-            })
-        };
-        let needed = fan_in.into_iter().take(MAX_FAN_IN).map(|id| add(id) + 1).fold(differences.len(), usize::max);
-        for id in (0..pair.signal_count()).step_by(pair.signal_count().div_ceil(SAMPLED_SIGNALS)) {
-            add(MatchId(id as u32));
-        }
-
-        // Noise affects a few nets and a bug spreads to many, so the cause comes before most first differences. If the
-        // bad run is early, some of the good run is needed after the time of the failure.
-        let [first, anchor] = [0, differences.len() / 4].map(|nth| differences.get(nth).map_or(0, |each| each.first));
-        let start = if pair.is_small() { 0 } else { first - first / LEAD_IN_SHARE };
-        let end = failure.saturating_mul(2).saturating_add(1);
-        let reach = ExcerptRange { start, witnesses: ids.len() - needed, anchor, end, changes: MAX_CHANGES };
-        let mut excerpt = pair.excerpt(&ids, reach, progress)?;
-        let is_cut = |span: &Range<u64>| span.start > first || span.end <= failure.min(comparison.compared_until);
-        let is_partial = !left_out.is_empty() || excerpt.spans.iter().any(is_cut);
         let alignment = clock.map(|clock| pair.realign(&mut excerpt, clock.period, failure, progress));
         let alignment = alignment.transpose()?.unwrap_or_default();
-        let mut span = excerpt.span();
-        span.end = span.end.min(left_out.first().map_or(failure, |next| next.first).saturating_add(1));
+        let span = excerpt.span().start..excerpt.span().end.min(failure.saturating_add(1));
 
-        let most_events = if left_out.is_empty() { MAX_EVENTS } else { MAX_EVENTS_IF_NETS_LEFT_OUT };
-        let most = (most_events / differences.len().max(1)).max(8);
-        let tracks = excerpt.tracks[..differences.len()].par_iter().enumerate();
-        // A difference that is open at the start of the span is taken to have been open since the net first differed.
-        let age = |net: usize| match excerpt.tracks[net].intervals.first() {
-            Some(first) if first.start == span.start => span.start.saturating_sub(differences[net].first),
-            _ => 0,
-        };
-        let by_net: Vec<_> =
-            tracks.map(|(net, track)| events_of(net, track, age(net), &alignment, span.end, most)).collect();
+        let mut unclaimed: Vec<_> = excerpt.tracks.into_iter().map(Some).collect();
+        let (mut differences, mut tracks, mut net_of) = (Vec::new(), Vec::new(), FxHashMap::default());
+        for difference in comparison.differences.iter().take_while(|each| each.first <= failure) {
+            let parts = binding.map(|binding| binding.parts(difference)).unwrap_or_default();
+            let names = || [difference.id].into_iter().chain(parts.iter().map(|&(id, _)| id));
+            if let Some(track) = names().find_map(|id| unclaimed[*track_of.get(&id)?].take()) {
+                net_of.extend(names().map(|id| (id, tracks.len())));
+                differences.push(difference);
+                tracks.push(track);
+            }
+        }
+        drop(unclaimed);
+
+        let cutter = EventCutter { alignment: &alignment, omitted: &excerpt.omitted, anchors: &anchors, end: span.end };
+        let most = equal_share(tracks.par_iter().map(|track| cutter.stretches(track).len()).collect(), MAX_EVENTS);
+        let cut = |(net, track)| cutter.events(net, differences[net], track, most);
+        let by_net: Vec<_> = tracks.par_iter().enumerate().map(cut).collect();
         let (mut nets, mut events) = (Vec::new(), Vec::new());
-        for (difference, own) in differences.iter().zip(by_net) {
+        for (difference, own) in differences.into_iter().zip(by_net) {
             let onset = own.iter().position(MismatchEvent::counts);
-            let since = onset.map_or(u64::MAX, |index| own[index].start - own[index].differed);
             nets.push(DifferingNet {
                 difference,
                 known_noise: inputs.known_noise(difference),
                 events: events.len()..events.len() + own.len(),
                 onset: onset.map(|index| events.len() + index),
-                since,
+                since: onset.map_or(u64::MAX, |index| own[index].start),
             });
             events.extend(own);
         }
-        let period = clock.map_or_else(|| usual_gap(&events), |clock| clock.period);
-        let (tracks, has_failure) = (excerpt.tracks, inputs.failure.time.is_some());
-        Ok(EventTable { pair, nets, events, tracks, track_of, alignment, period, span, is_partial, has_failure })
+        Ok(EventTable {
+            pair,
+            period: clock.map_or_else(|| usual_gap(&events), |clock| clock.period),
+            nets,
+            events,
+            tracks,
+            net_of,
+            fan_in: excerpt.bad_only,
+            trace_of,
+            unfollowed,
+            alignment,
+            span,
+            omitted: excerpt.omitted,
+            anchors,
+            has_failure: inputs.failure.time.is_some(),
+        })
+    }
+
+    /// The traces that give a signal's good and bad value at `time`, where that is known.
+    pub fn traces_at(&self, id: MatchId, time: u64) -> [Option<&Trace>; 2] {
+        match self.net_of.get(&id) {
+            _ if self.omitted.at(time).is_some() => [None; 2],
+            Some(&net) if self.open_at(net, time).is_some() => {
+                [&self.tracks[net].good, &self.tracks[net].bad].map(Some)
+            }
+            // Where a net has no event the comparison takes it as equal, whatever it holds.
+            Some(&net) => [Some(&self.tracks[net].bad); 2],
+            None => {
+                let bad = self.trace_of.get(&id).map(|&trace| &self.fan_in[trace]);
+                [bad.filter(|_| !self.may_differ_unseen(id, time)), bad]
+            }
+        }
+    }
+
+    /// Whether a signal that is not followed has differed by `time`.
+    pub fn may_differ_unseen(&self, id: MatchId, time: u64) -> bool {
+        self.unfollowed.get(&id).is_some_and(|&first| first <= time) && !self.net_of.contains_key(&id)
+    }
+
+    /// The event by which a signal is wrong at `time`. If that time was omitted, any earlier one may have lasted.
+    pub fn read_at(&self, id: MatchId, time: u64) -> Option<EventId> {
+        let net = *self.net_of.get(&id)?;
+        if self.omitted.at(time).is_some() { self.latest(net, time) } else { self.open_at(net, time) }
+    }
+
+    /// If the event was already there after an omitted time, the net's last event before it.
+    pub fn resumed(&self, id: EventId) -> Option<EventId> {
+        let before = self.events[id].start.checked_sub(1)?;
+        self.omitted.at(before).and_then(|_| self.latest(self.events[id].net, before))
     }
 
     /// The time of the failure, or else the last time that is analysed.
@@ -228,7 +246,11 @@ impl<'a> EventTable<'a> {
             event.differed + if event.counts() { time.min(event.end).saturating_sub(event.start) } else { 0 };
         // Each earlier interval counts for a few cycles, so that a net that flickers is not surprising.
         let busy = cycles(differed) + CYCLES_PER_INTERVAL * event.intervals as f32;
-        let share = (busy + 1.0) / (cycles(time.saturating_sub(self.since(event.net))) + 1.0 + CALM_CYCLES);
+        let seen = match &self.omitted.0[..] {
+            [] => time.saturating_sub(self.since(event.net)),
+            _ => self.omitted.kept_of(self.since(event.net)..time).map(|part| part.end - part.start).sum(),
+        };
+        let share = (busy + 1.0) / (cycles(seen) + 1.0 + CALM_CYCLES);
         (-share.ln() / (1.0 + CALM_CYCLES).ln()).clamp(0.0, 1.0)
     }
 
@@ -247,7 +269,8 @@ impl<'a> EventTable<'a> {
     }
 
     pub fn values(&self, id: EventId) -> [Value; 2] {
-        values(&self.tracks[self.events[id].net], self.events[id].start)
+        let MismatchEvent { net, start, .. } = self.events[id];
+        values(self.nets[net].difference, &self.tracks[net], &self.omitted, start)
     }
 
     pub fn time_text(&self, tick: u64) -> String {
@@ -260,52 +283,97 @@ pub fn is_start_up(pair: &Pair, time: u64) -> bool {
     time <= pair.compared_until() / 50
 }
 
-pub fn values(track: &Track, time: u64) -> [Value; 2] {
-    [&track.good, &track.bad].map(|trace| trace.value_at(time))
+/// The values with which an event starts. Only a net's first difference can start at a time that was omitted.
+fn values(difference: &Difference, track: &Track, omitted: &OmittedTimes, start: u64) -> [Value; 2] {
+    match omitted.at(start) {
+        Some(_) => [difference.good.clone(), difference.bad.clone()],
+        None => [&track.good, &track.bad].map(|trace| trace.value_at(start)),
+    }
 }
 
-/// Cuts a track into events. `age` is how long the net had differed before the first. If there are more than `most`,
-/// those in the middle are merged.
-fn events_of(net: usize, track: &Track, age: u64, alignment: &Alignment, end: u64, most: usize) -> Vec<MismatchEvent> {
-    let borders: Vec<_> = alignment.0.iter().map(|drift| drift.rejoined).collect();
-    let mut spans = Vec::new();
-    for interval in track.intervals.iter().take_while(|interval| interval.start < end) {
-        let (start, end) = (interval.start, interval.end.min(end));
-        let mut cuts = vec![start, end];
-        for times in [track.good.times(), track.bad.times(), &borders] {
-            let later = &times[times.partition_point(|&time| time <= start)..];
-            cuts.extend(later.iter().take_while(|&&time| time < end));
+/// The times of one event, and for how much of them the net differs.
+struct Stretch {
+    times: Range<u64>,
+    length: u64,
+}
+
+struct EventCutter<'a> {
+    alignment: &'a Alignment,
+    omitted: &'a OmittedTimes,
+    anchors: &'a [u64],
+    end: u64,
+}
+
+impl EventCutter<'_> {
+    /// One for each pair of wrong values.
+    fn stretches(&self, track: &Track) -> Vec<Stretch> {
+        let borders: Vec<_> = self.alignment.0.iter().map(|drift| drift.rejoined).collect();
+        let (mut stretches, mut cuts) = (Vec::new(), Vec::new());
+        for interval in track.intervals.iter().take_while(|interval| interval.start < self.end) {
+            let (start, end) = (interval.start, interval.end.min(self.end));
+            cuts.extend([start, end]);
+            for times in [track.good.times(), track.bad.times(), &borders] {
+                let later = &times[times.partition_point(|&time| time <= start)..];
+                cuts.extend(later.iter().take_while(|&&time| time < end));
+            }
+            cuts.sort();
+            cuts.dedup();
+            stretches.extend(cuts.windows(2).map(|cut| Stretch { times: cut[0]..cut[1], length: cut[1] - cut[0] }));
+            cuts.clear();
         }
-        cuts.sort_unstable();
-        cuts.dedup();
-        spans.extend(cuts.windows(2).map(|cut| (cut[0]..cut[1], cut[1] - cut[0])));
+        stretches
     }
-    if spans.len() > most {
-        let middle = spans.drain(most / 2 + 1..spans.len() - most / 2 + 1);
-        let (end, length) = middle.fold((0, 0), |(_, sum), (span, length)| (span.end, sum + length));
-        spans[most / 2].0.end = end;
-        spans[most / 2].1 += length;
+
+    /// Keeps about `most` stretches as they are: those nearest to the net's first or to an anchor. Each run of the
+    /// others becomes one.
+    fn merge_distant(&self, stretches: &mut Vec<Stretch>, most: usize) {
+        let Some(first) = stretches.first().map(|first| first.times.start).filter(|_| stretches.len() > most) else {
+            return;
+        };
+        let distance = |times: &Range<u64>| {
+            (times.start - first).min(distance_to(self.anchors, times.start)).min(distance_to(self.anchors, times.end))
+        };
+        let distances: Vec<_> = stretches.iter().map(|stretch| distance(&stretch.times)).collect();
+        let limit = *distances.clone().select_nth_unstable(most).1;
+        let (mut index, mut kept) = (0, 0);
+        stretches.dedup_by(|later, merged| {
+            index += 1;
+            let is_distant = distances[index] > limit && distances[kept] > limit;
+            if is_distant {
+                (merged.times.end, merged.length) = (later.times.end, merged.length + later.length);
+            } else {
+                kept = index;
+            }
+            is_distant
+        });
     }
-    let (mut differed, mut intervals, mut last_end) = (age, 0, None);
-    let event = |(span, length): (Range<u64>, u64)| {
-        let [good, bad] = values(track, span.start);
-        let digits = [&good, &bad].map(|value| value.bit_string().unwrap_or_default().trim_start_matches('0'));
-        let kind = MismatchKind::of(&good, &bad);
-        let compared = if kind == MismatchKind::BadUnknown { &digits[..1] } else { &digits };
-        let values = (compared.iter().map(|digits| digits.len()).sum::<usize>() >= MIN_DISTINCTIVE_BITS)
-            .then(|| FxBuildHasher.hash_one(compared));
-        let is_slipping = alignment.slipping_at(span.start).is_some();
-        let event =
-            MismatchEvent { net, start: span.start, end: span.end, kind, is_slipping, values, differed, intervals };
-        if event.counts() {
-            differed += length;
-            intervals += u32::from(last_end.replace(span.end) != Some(span.start));
-        } else if intervals == 0 {
-            differed = 0;
+
+    fn events(&self, net: usize, difference: &Difference, track: &Track, most: usize) -> Vec<MismatchEvent> {
+        let mut stretches = self.stretches(track);
+        self.merge_distant(&mut stretches, most);
+        // After a drift, the first difference says nothing about the realigned runs.
+        let is_aligned = self.alignment.0.first().is_none_or(|drift| difference.first <= drift.time);
+        if is_aligned && difference.first < self.end && self.omitted.at(difference.first).is_some() {
+            stretches.insert(0, Stretch { times: difference.first..difference.first + 1, length: 1 });
         }
-        event
-    };
-    spans.into_iter().map(event).collect()
+        let (mut differed, mut intervals, mut last_end) = (0, 0, None);
+        let event = |Stretch { times: Range { start, end }, length }| {
+            let [good, bad] = values(difference, track, self.omitted, start);
+            let digits = [&good, &bad].map(|value| value.bit_string().unwrap_or_default().trim_start_matches('0'));
+            let kind = MismatchKind::of(&good, &bad);
+            let compared = if kind == MismatchKind::BadUnknown { &digits[..1] } else { &digits };
+            let values = (compared.iter().map(|digits| digits.len()).sum::<usize>() >= MIN_DISTINCTIVE_BITS)
+                .then(|| FxBuildHasher.hash_one(compared));
+            let is_slipping = self.alignment.slipping_at(start).is_some();
+            let event = MismatchEvent { net, start, end, kind, is_slipping, values, differed, intervals };
+            if event.counts() {
+                differed += length;
+                intervals += u32::from(last_end.replace(end) != Some(start));
+            }
+            event
+        };
+        stretches.into_iter().map(event).collect()
+    }
 }
 
 fn usual_gap(events: &[MismatchEvent]) -> u64 {

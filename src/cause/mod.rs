@@ -1,5 +1,6 @@
 //! Ranks the differences between two runs by how likely each is to have caused the failure.
 //!
+//! `followed_signals` reads what fits in memory, and
 //! `mismatch_events` cuts each difference into events, one for each pair of wrong values. An event's causes come from
 //! the RTL (`binding`, `fan_in`), or from timing and values (`without_rtl`). `backtrace` passes weight back to the
 //! events that nothing explains, `ranking` orders their nets, and `propagation` shows what followed from each.
@@ -8,7 +9,9 @@
 mod backtrace;
 mod binding;
 mod both_runs;
+mod driver_source;
 mod fan_in;
+mod followed_signals;
 mod ignore_file;
 mod inputs;
 pub mod lines;
@@ -24,15 +27,18 @@ use rustc_hash::FxHashSet;
 
 pub use ignore_file::{IgnoreList, dismiss};
 
-use crate::base::time::time_text;
 use crate::compare::{Alignment, Comparison, Difference, MainClock, MatchId, Pair};
 use crate::io::Progress;
 use crate::rtl::Binding;
 use crate::wave::{Value, WaveError};
 use binding::PairBinding;
 use fan_in::FanInTracer;
+use followed_signals::FollowedSignals;
 use mismatch_events::EventTable;
 use ranking::Tier;
+
+/// With no failure to start from, following more differences than this takes several times as long as finding them.
+const MAX_DIFFERENCES_IF_HURRIED: usize = 400;
 
 /// All times are in the pair's ticks, as the bad run counts them.
 #[derive(Clone, Debug, Default)]
@@ -78,7 +84,7 @@ pub struct Suspect {
     pub why: String,
     /// The signal's module if the RTL is known, or else its scope.
     pub module: String,
-    /// The assignment that gave the value. It is known only with the RTL.
+    /// The assignment that gave the value. It is null without the RTL, or if none is known to have run.
     pub source: Option<DriverSource>,
     /// The propagation path from the suspect towards the failure, in time order. It is empty far down the list.
     pub chain: Vec<PropagationStep>,
@@ -136,6 +142,9 @@ pub struct PropagationStep {
 pub struct DriverSource {
     pub file: PathBuf,
     pub line: u32,
+    /// When it ran, which is earlier for a value that was held. If it is null, the line is the declaration of a signal
+    /// that no assignment has changed.
+    pub ran_at: Option<u64>,
     /// The dumped signals in its fan-in: operands first, then conditions.
     pub drivers: Vec<FanInSignal>,
 }
@@ -167,6 +176,8 @@ pub struct RankInputs<'a> {
     pub dismissed: &'a IgnoreList,
     /// The names that differ in a pair that passes on both builds.
     pub noise: &'a FxHashSet<String>,
+    /// Whether many differences are only listed, if nothing says what failed.
+    pub is_hurried: bool,
 }
 
 /// Why a difference is known to be harmless.
@@ -202,25 +213,28 @@ pub(crate) fn rank_differences(
         return Ok(ranking);
     }
     let binding = inputs.rtl.map(|rtl| PairBinding::new(rtl, pair, comparison, progress)).transpose()?;
-    ranking.refolded = binding.as_ref().map(|binding| binding.refold(comparison, progress)).transpose()?;
+    let has_failure = inputs.failure.time.is_some() || !inputs.failure.message.is_empty();
+    let is_guided = has_failure || binding.is_some() || pair.named_clock().is_some();
+    let mut followed = None;
+    if is_guided || !inputs.is_hurried || comparison.differences.len() <= MAX_DIFFERENCES_IF_HURRIED {
+        ranking.clock = pair.main_clock(comparison, progress)?;
+        let failure = inputs.failure.time.unwrap_or(u64::MAX);
+        followed = Some(FollowedSignals::read(pair, comparison, failure, binding.as_ref(), ranking.clock, progress)?);
+    }
+    ranking.refolded = binding.as_ref().zip(followed.as_ref()).map(|(binding, read)| binding.refold(comparison, read));
     let comparison = ranking.refolded.as_ref().unwrap_or(comparison);
     ranking.notes.extend(binding.iter().flat_map(|binding| binding.warnings(comparison)));
     ranking.notes.extend(inputs::warning(pair, comparison, binding.as_ref(), inputs));
 
     let mut scored = Vec::new();
-    let has_failure = inputs.failure.time.is_some() || !inputs.failure.message.is_empty();
-    if pair.is_small() || binding.is_some() || has_failure || pair.named_clock().is_some() {
-        ranking.clock = pair.main_clock(comparison, progress)?;
+    if let Some(mut followed) = followed {
         if let (Some(named), None) = (pair.named_clock(), ranking.clock) {
             ranking
                 .notes
                 .push(format!("{} is not periodic, so dvlens did not look for drift.", pair.bad().name(named)));
         }
-        let table = EventTable::read(pair, comparison, inputs, binding.as_ref(), ranking.clock, progress)?;
-        if table.is_partial {
-            let [start, end] = [table.span.start, table.last()].map(|tick| time_text(pair.timescale(), tick));
-            ranking.notes.push(format!("To limit memory, differences were analysed only from {start} to {end}."));
-        }
+        ranking.notes.append(&mut followed.notes);
+        let table = EventTable::new(pair, comparison, followed, inputs, binding.as_ref(), ranking.clock, progress)?;
         ranking.basis = if binding.is_some() { Basis::Rtl } else { Basis::Intervals };
         let fan_in = binding.as_ref().map(|binding| FanInTracer::new(binding, &table));
         let trace = backtrace::Backtrace::trace(&table, fan_in.as_ref(), &inputs.failure.message, progress)?;
@@ -231,7 +245,8 @@ pub(crate) fn rank_differences(
             .notes
             .push("Ranked by first differences alone. Give --log or --at to analyse intervals and drift.".into());
     }
-    let rest = comparison.differences[scored.len()..].iter();
+    let ranked: FxHashSet<_> = scored.iter().map(|each| each.suspect.id).collect();
+    let rest = comparison.differences.iter().filter(|difference| !ranked.contains(&difference.id));
     scored.extend(rest.map(|difference| quick_rank::suspect(pair, difference, inputs)));
     ranking.accused = scored.iter().filter(|each| each.tier <= Tier::Rest(SuspectStanding::Open)).count();
     ranking.suspects = ranking::in_order(scored);

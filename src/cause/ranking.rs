@@ -277,7 +277,7 @@ impl Classifier<'_> {
             _ if table.events[own.events.clone()].iter().any(is_x_in_good) => {
                 (SuspectStanding::Noise, "differs only where the good run, which passed, has X".to_owned())
             }
-            _ if !table.span.contains(&own.difference.first) => {
+            _ if !table.span.contains(&own.difference.first) || table.omitted.at(own.difference.first).is_some() => {
                 (SuspectStanding::Follows, "differs only outside the time that was analysed".to_owned())
             }
             _ => (SuspectStanding::Drift, "agrees once the runs are realigned".to_owned()),

@@ -16,8 +16,8 @@ use crate::io::Progress;
 use crate::report::{self, compared_runs::write_reruns};
 use crate::run::{self, Verdict};
 use crate::session::{
-    ComparedRuns, FilePairs, Request, Session, SessionError, TransactionRequest, TransactionSource, WaveDiffRequest,
-    WaveFiles, WaveOptions, is_waveform, stimulus,
+    ComparedRuns, FilePairs, RankOptions, Request, Session, SessionError, TransactionRequest, TransactionSource,
+    WaveDiffRequest, WaveFiles, WaveOptions, is_waveform, stimulus,
 };
 use crate::wave::Radix;
 
@@ -91,7 +91,7 @@ struct TransactionArgs {
 
 pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Conclusion> {
     let (baseline, rules, reading) = (args.baseline.clone(), args.rules.clone(), args.reading.clone());
-    let (policy, ranking) = (args.comparing.policy(), args.ranking.options());
+    let (policy, ranking) = (args.comparing.policy(), RankOptions { is_hurried: true, ..args.ranking.options() });
     let waves = WaveOptions { policy, at: args.at, probes: true, ranking, signal_list: None };
     let request = Request::new(&[], TriageArgs { baseline, rules, reading, ..TriageArgs::default() }.options()?, waves);
     let mut session = front::with_progress("reading runs", |progress| open(args, &request, progress))?;

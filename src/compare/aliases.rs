@@ -10,13 +10,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{BAD, Comparison, Difference, GOOD, MatchId, Pair};
 use crate::io::Progress;
-use crate::wave::{Value, WaveError, split_path};
+use crate::wave::{Value, Wave, WaveError, split_path};
 
 /// How many values a flag, or a vector of [`VECTOR_BITS`] or more, must take before equal waveforms are no coincidence.
 const MIN_FLAG_VALUES: usize = 9;
 const MIN_VECTOR_VALUES: usize = 4;
 const VECTOR_BITS: u32 = 4;
-/// Large files are read again only if one difference in this many looks like a port of another.
+/// A writer is taken to dump ports separately if one difference in this many looks like a port of another.
 const PORT_SHARE: usize = 10;
 
 /// A hash of a signal's whole waveform in one run, and how many values it takes.
@@ -41,7 +41,9 @@ impl Pair {
     /// Merges the names that the hierarchy suggests are connected. This may read the files again.
     pub(crate) fn fold_aliases(&self, comparison: &mut Comparison, progress: &Progress) -> Result<(), WaveError> {
         let all = &comparison.differences;
-        if !self.is_small() && count_ports(all) * PORT_SHARE < all.len() {
+        // Other writers give the names of one net one id, and they are one difference already.
+        let is_from_icarus = self.waves.iter().any(Wave::is_from_icarus);
+        if !is_from_icarus && count_ports(all) * PORT_SHARE < all.len() {
             return Ok(());
         }
         let alike = groups(0..all.len(), |&row| all[row].signature()).concat();
@@ -74,22 +76,14 @@ impl Pair {
         Ok(())
     }
 
-    /// Merges each pair of `connected` rows of `comparison` whose waveforms are indeed the same.
-    pub(crate) fn fold_connected(
-        &self,
-        comparison: &mut Comparison,
-        mut connected: Vec<[usize; 2]>,
-        progress: &Progress,
-    ) -> Result<(), WaveError> {
+    /// Merges each pair of `connected` rows of `comparison` that start and end alike.
+    pub(crate) fn fold_connected(&self, comparison: &mut Comparison, connected: impl Iterator<Item = [usize; 2]>) {
         let all = &comparison.differences;
-        connected.retain(|&[one, other]| one != other && all[one].signature() == all[other].signature());
-        let digests = self.digests(all, connected.as_flattened(), progress)?;
         let mut nets = self.nets(all);
-        for &[one, other] in connected.iter().filter(|[one, other]| digests[one] == digests[other]) {
+        for [one, other] in connected.filter(|&[one, other]| all[one].signature() == all[other].signature()) {
             nets.join(one, other);
         }
         self.fold(comparison, nets);
-        Ok(())
     }
 
     /// Whether the bad run declares it as something that holds its own value, such as a `reg`.

@@ -2,13 +2,9 @@
 
 use std::cmp::Reverse;
 
-use super::{BAD, Comparison, ExcerptRange, Pair};
+use super::{BAD, Comparison, Pair};
 use crate::io::Progress;
-use crate::wave::{CANDIDATE_CHANGES, CLOCK_CANDIDATES, SignalId, WaveError, is_clock_name, regular_period};
-
-/// Only the start of the bad run is read.
-const REACH: ExcerptRange =
-    ExcerptRange { start: 0, witnesses: 0, anchor: 0, end: u64::MAX, changes: CANDIDATE_CHANGES };
+use crate::wave::{PeriodicSignal, SignalId, WaveError};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct MainClock {
@@ -29,15 +25,11 @@ impl Pair {
         comparison: &Comparison,
         progress: &Progress,
     ) -> Result<Option<MainClock>, WaveError> {
-        let has_name = |signal: &SignalId| is_clock_name(self.bad().hierarchy().leaf(*signal));
-        let signals =
-            self.named_clock.map_or_else(|| self.bad().clock_candidates(CLOCK_CANDIDATES), |named| vec![named]);
-        let (traces, _) = self.bounded_traces(BAD, &signals, 0..0, REACH, progress)?;
-        let regular = signals.into_iter().zip(&traces).filter_map(|(signal, trace)| {
-            let (rise, period) = regular_period(trace)?;
+        let periodic = self.bad().periodic_signals(self.named_clock, self.scales[BAD], progress)?;
+        let likeliest = periodic.into_iter().min_by_key(|&PeriodicSignal { signal, has_clock_name, rise, period }| {
             let on_edge = comparison.differences.iter().filter(|each| each.first.abs_diff(rise) % period == 0).count();
-            Some((Reverse((has_name(&signal), on_edge)), period, signal))
+            (Reverse((has_clock_name, on_edge)), period, signal)
         });
-        Ok(regular.min().map(|(_, period, signal)| MainClock { signal, period }))
+        Ok(likeliest.map(|PeriodicSignal { signal, period, .. }| MainClock { signal, period }))
     }
 }

@@ -8,8 +8,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::excerpt::copy_interval;
-use super::{BAD, GOOD, Pair, Track, TrackExcerpt};
+use super::{BAD, GOOD, OmittedTimes, Pair, Track, TrackExcerpt};
 use crate::base::text::counted;
 use crate::io::{Cancelled, Progress};
 use crate::wave::Trace;
@@ -93,9 +92,31 @@ impl Alignment {
         good
     }
 
+    /// Adds where the times that were omitted of the good run come to lie.
+    fn omitted_in_either(&self, omitted: &OmittedTimes) -> OmittedTimes {
+        let mut all = omitted.0.clone();
+        for (interval, delay) in self.intervals() {
+            let moved = |time: u64| time.saturating_add_signed(delay).max(interval.start).min(interval.end);
+            all.extend(omitted.0.iter().map(|each| moved(each.start)..moved(each.end)));
+        }
+        OmittedTimes::union(all)
+    }
+
     /// A time of the good run after the last drift, in the bad run's time.
     pub(crate) fn bad_time_at_end(&self, good_time: u64) -> u64 {
         good_time.saturating_add_signed(self.0.last().map_or(0, |drift| drift.delay))
+    }
+}
+
+/// Appends what `from` holds `delay` ticks before each time of `interval`.
+fn copy_interval(from: &Trace, interval: Range<u64>, delay: i64, to: &mut Trace) {
+    let in_force = from.index_at(interval.start.saturating_add_signed(-delay));
+    for (index, time) in from.times().iter().enumerate().skip(in_force.unwrap_or(0)) {
+        let time = time.saturating_add_signed(delay).max(interval.start);
+        if time >= interval.end {
+            break;
+        }
+        to.note(time, from.packed(Some(index)));
     }
 }
 
@@ -112,6 +133,7 @@ impl Pair {
         let Some(last) = alignment.0.last() else { return Ok(alignment) };
         let unaligned_end = excerpt.span().end;
         excerpt.spans[GOOD].end = excerpt.spans[GOOD].end.saturating_add_signed(last.delay);
+        excerpt.omitted = alignment.omitted_in_either(&excerpt.omitted);
         let tracks = std::mem::take(&mut excerpt.tracks)
             .into_par_iter()
             .map(|track| self.track_in(excerpt, alignment.moved(&track, unaligned_end), track.bad));
@@ -149,7 +171,8 @@ impl<'a> DriftSearch<'a> {
         let changes = [GOOD, BAD].map(|side| {
             let of_track = |&(number, track): &(u32, &'a Track)| {
                 let times = (0..).zip([&track.good, &track.bad][side].times()).skip(1);
-                times.map(move |(index, &time)| TrackChange { time, track: number, index })
+                let kept = times.filter(|(_, time)| excerpt.omitted.at(**time).is_none());
+                kept.map(move |(index, &time)| TrackChange { time, track: number, index })
             };
             let mut changes: Vec<_> = informative.iter().flat_map(of_track).collect();
             changes.par_sort_unstable();

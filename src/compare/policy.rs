@@ -116,9 +116,10 @@ impl Edge {
     }
 
     pub(crate) fn times_in(self, clock: &Trace) -> Vec<u64> {
-        let level = |index| clock.packed(Some(index)).level();
-        let edges = (1..clock.times().len()).filter(|&index| self.is_between(level(index - 1), level(index)));
-        edges.map(|index| clock.times()[index]).collect()
+        let levels = [true, false].into_iter().filter(|&level| self.is_between(Some(!level), Some(level)));
+        let mut times: Vec<_> = levels.flat_map(|level| clock.edges_to(level)).collect();
+        times.sort();
+        times
     }
 }
 

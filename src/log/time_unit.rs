@@ -104,6 +104,13 @@ pub struct TimeReading<'a> {
     pub cycles: Option<&'a Cycles>,
 }
 
+impl<'a> TimeReading<'a> {
+    /// Bare times with no known unit are read as nanoseconds.
+    pub fn new(unit: Option<Timescale>, cycles: Option<&'a Cycles>) -> TimeReading<'a> {
+        TimeReading { unit: unit.unwrap_or(Timescale::NANOSECOND), cycles }
+    }
+}
+
 impl From<Timescale> for TimeReading<'_> {
     fn from(unit: Timescale) -> Self {
         TimeReading { unit, cycles: None }
@@ -173,7 +180,7 @@ impl LogClock {
     }
 
     pub fn reading(&self) -> TimeReading<'_> {
-        TimeReading { unit: self.unit().unwrap_or(Timescale::NANOSECOND), cycles: self.cycles.as_deref() }
+        TimeReading::new(self.unit(), self.cycles.as_deref())
     }
 
     /// Updates the clock when a full read of `log` has met bare times that [`LogClock::of`] did not see.

@@ -30,7 +30,14 @@ pub fn write_text(out: &mut impl Write, pair: &Pair, ranking: &Ranking, radix: R
         let values = values(&suspect.good, &suspect.bad, radix);
         writeln!(out, "{rank:>4}  {}  at {}  {values}", printable(&suspect.signal), time(suspect.time))?;
         writeln!(out, "      {}", printable(&suspect.why))?;
-        suspect.source.iter().try_for_each(|source| write_source(out, source, radix))?;
+        if let Some(source) = &suspect.source {
+            let when = match source.ran_at {
+                None => " declares it, and no assignment has changed it".to_owned(),
+                Some(ran_at) if ran_at < suspect.time => format!(" gave it this value at {}", time(ran_at)),
+                Some(_) => String::new(),
+            };
+            write_source(out, source, &when, radix)?;
+        }
     }
     write_tally(out, &suspects[shown.len()..])?;
 
@@ -58,8 +65,8 @@ fn values(good: &Value, bad: &Value, radix: Radix) -> String {
     }
 }
 
-fn write_source(out: &mut impl Write, source: &DriverSource, radix: Radix) -> io::Result<()> {
-    writeln!(out, "      {}", printable(&place_of(source)))?;
+fn write_source(out: &mut impl Write, source: &DriverSource, when: &str, radix: Radix) -> io::Result<()> {
+    writeln!(out, "      {}{when}", printable(&place_of(source)))?;
     for driver in &source.drivers {
         writeln!(out, "        {}  {}", printable(&driver.signal), values(&driver.good, &driver.bad, radix))?;
     }

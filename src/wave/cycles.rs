@@ -10,8 +10,8 @@ use crate::base::cycles::{Counter, Cycles, Numbering, Ticks};
 use crate::io::Progress;
 
 /// How many signals are checked for a period, and how many of their changes are read for that.
-pub(crate) const CLOCK_CANDIDATES: usize = 256;
-pub(crate) const CANDIDATE_CHANGES: usize = 128 * CLOCK_CANDIDATES;
+const CLOCK_CANDIDATES: usize = 256;
+const CANDIDATE_CHANGES: usize = 128 * CLOCK_CANDIDATES;
 const MIN_CYCLES: usize = 6;
 const COUNTER_CANDIDATES: usize = 8;
 /// A narrower counter is more likely a part of the stimulus.
@@ -36,6 +36,15 @@ pub struct CycleOptions {
 pub(crate) enum CycleSignal {
     Counter(SignalId),
     Reset(SignalId),
+}
+
+/// A signal that toggles regularly, as a clock does.
+pub(crate) struct PeriodicSignal {
+    pub signal: SignalId,
+    pub has_clock_name: bool,
+    /// The time of one rising edge.
+    pub rise: u64,
+    pub period: u64,
 }
 
 impl Wave {
@@ -70,7 +79,7 @@ impl Wave {
         };
         let traces = self.traces(&[&others[..], clock.as_slice()].concat(), progress)?;
         let with_edges = |signal, trace: &Trace| {
-            Some((self.name(signal), rises(trace).collect::<Ticks>())).filter(|(_, edges)| edges.count() > 0)
+            Some((self.name(signal), trace.edges_to(true).collect::<Ticks>())).filter(|(_, edges)| edges.count() > 0)
         };
         let mut clock = clock.and_then(|signal| with_edges(signal, traces.last()?));
         if let (Some(name), None) = (&options.clock, &clock) {
@@ -121,22 +130,35 @@ impl Wave {
 
     /// The fastest signal that toggles regularly at the start of the file, or the fastest that is named like a clock.
     fn toggling_clock(&self, progress: &Progress) -> Result<Option<SignalId>, WaveError> {
-        let signals = self.clock_candidates(CLOCK_CANDIDATES);
+        let periodic = self.periodic_signals(None, 1, progress)?.into_iter();
+        Ok(periodic.map(|each| (!each.has_clock_name, each.period, each.signal)).min().map(|(.., signal)| signal))
+    }
+
+    /// Checks `only` one signal, or else the likeliest clocks, at the start of the file. Times are multiplied by `scale`.
+    pub(crate) fn periodic_signals(
+        &self,
+        only: Option<SignalId>,
+        scale: u64,
+        progress: &Progress,
+    ) -> Result<Vec<PeriodicSignal>, WaveError> {
+        let signals = only.map_or_else(|| self.clock_candidates(CLOCK_CANDIDATES), |only| vec![only]);
         let (mut traces, mut left) = (vec![Trace::new(1); signals.len()], CANDIDATE_CHANGES);
-        self.watch(&signals, 1, progress, |index, time, value| {
+        self.watch(&signals, scale, progress, |index, time, value| {
+            let before = traces[index].times().len();
             traces[index].note(time, value);
-            left -= 1;
+            left -= traces[index].times().len() - before;
             if left == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         })?;
-        let regular = signals.into_iter().zip(&traces).filter_map(|(signal, trace)| {
-            Some((!is_clock_name(self.hierarchy().leaf(signal)), regular_period(trace)?.1, signal))
+        let periodic = signals.into_iter().zip(&traces).filter_map(|(signal, trace)| {
+            let (rise, period) = regular_period(trace)?;
+            Some(PeriodicSignal { signal, has_clock_name: is_clock_name(self.hierarchy().leaf(signal)), rise, period })
         });
-        Ok(regular.min().map(|(.., signal)| signal))
+        Ok(periodic.collect())
     }
 
     fn counted_from(&self, reset: SignalId, trace: &Trace) -> Result<Numbering, WaveError> {
         let name = self.name(reset);
-        match changes_to(!self.active_level(reset), trace).next() {
+        match trace.edges_to(!self.active_level(reset)).next() {
             Some(release) => Ok(Numbering::FromReset { name, release }),
             None => Err(WaveError::unusable(self.path(), format!("{name} is never released, so no cycle follows it"))),
         }
@@ -150,19 +172,17 @@ fn counter(name: String, trace: &Trace) -> Counter {
     Counter::new(name, trace.times().iter().enumerate().map(|(at, &tick)| (tick, value(at))))
 }
 
-/// When one bit goes to `level` from the other level.
-fn changes_to(level: bool, trace: &Trace) -> impl Iterator<Item = u64> {
-    let is = |index, level| trace.packed(Some(index)).level() == Some(level);
-    (1..trace.times().len()).filter(move |&at| is(at - 1, !level) && is(at, level)).map(|at| trace.times()[at])
-}
-
-fn rises(trace: &Trace) -> impl Iterator<Item = u64> {
-    changes_to(true, trace)
+impl Trace {
+    /// When one bit goes to `level` from the other level.
+    pub(crate) fn edges_to(&self, level: bool) -> impl Iterator<Item = u64> {
+        let is = |index, level| self.packed(Some(index)).level() == Some(level);
+        (1..self.times().len()).filter(move |&at| is(at - 1, !level) && is(at, level)).map(|at| self.times()[at])
+    }
 }
 
 /// Returns the time of one rising edge and the usual period, if the signal is periodic.
-pub(crate) fn regular_period(trace: &Trace) -> Option<(u64, u64)> {
-    let rises: Vec<_> = rises(trace).collect();
+fn regular_period(trace: &Trace) -> Option<(u64, u64)> {
+    let rises: Vec<_> = trace.edges_to(true).collect();
     let mut gaps: Vec<_> = rises.windows(2).map(|pair| pair[1] - pair[0]).collect();
     gaps.sort_unstable();
     let period = *gaps.get(gaps.len() / 2)?;

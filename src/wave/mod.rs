@@ -31,7 +31,7 @@ use std::sync::atomic::AtomicBool;
 pub(crate) use clock_reset::{is_clock_name, is_reset_name};
 pub(crate) use convert::Portion;
 pub use cycles::CycleOptions;
-pub(crate) use cycles::{CANDIDATE_CHANGES, CLOCK_CANDIDATES, CycleSignal, regular_period};
+pub(crate) use cycles::{CycleSignal, PeriodicSignal};
 pub(crate) use dut::{InstanceNames, is_dut_name};
 pub use error::WaveError;
 pub(crate) use file_change::FileChange;

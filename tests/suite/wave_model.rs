@@ -559,8 +559,9 @@ fn check_excerpt(files: &[Vec<u8>; 2], start: u64) {
     let [good, bad] = files.clone().map(|file| Wave::from_source(Source::from_bytes("run", file), progress).unwrap());
     let pair = Pair::new(good, bad, None).unwrap();
     let ids: Vec<_> = (0..pair.signal_count() as u32).map(dvlens::compare::MatchId).collect();
-    let reach = dvlens::compare::ExcerptRange { start, witnesses: 0, anchor: start, end: u64::MAX, changes: 1 << 20 };
-    let excerpt = pair.excerpt(&ids, reach, progress).unwrap();
+    let reach =
+        dvlens::compare::ExcerptRange { start, end: u64::MAX, witnesses: 0, anchors: &[start], changes: 1 << 20 };
+    let excerpt = pair.excerpt(&ids, &[], reach, progress).unwrap();
     for (part, whole) in excerpt.tracks.iter().zip(pair.tracks(&ids, progress).unwrap()) {
         for time in excerpt.span().take(200) {
             let values = |track: &dvlens::compare::Track| {
@@ -621,8 +622,9 @@ fn check_index(plain: Wave, indexed: Wave, start: u64) {
     // An excerpt is played in time order from its start.
     let pair = Pair::new(plain, indexed, None).unwrap();
     let ids: Vec<_> = (0..signals.len() as u32).map(MatchId).collect();
-    let reach = dvlens::compare::ExcerptRange { start, witnesses: 0, anchor: start, end: u64::MAX, changes: 1 << 20 };
-    let excerpt = pair.excerpt(&ids, reach, progress).unwrap();
+    let reach =
+        dvlens::compare::ExcerptRange { start, end: u64::MAX, witnesses: 0, anchors: &[start], changes: 1 << 20 };
+    let excerpt = pair.excerpt(&ids, &[], reach, progress).unwrap();
     for (track, whole) in excerpt.tracks.iter().zip(&expected) {
         for time in excerpt.span().take(300) {
             assert_eq!(track.bad.value_at(time), whole.value_at(time), "at {time}, from {start}");

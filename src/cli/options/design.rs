@@ -90,7 +90,7 @@ impl RankingArgs {
         let RankingArgs { ignore_file, noise, expect, search_time, good_commit, confirm, design } = self.clone();
         let confirm = confirm.map(|named| named.map_or(SimulatorChoice::Fitting, SimulatorChoice::Named));
         let lines = LineOptions { expected: expect, time_limit: search_time, good_commit, confirm };
-        RankOptions { design: design.options(), ignore_file, noise: noise.try_into().ok(), lines }
+        RankOptions { design: design.options(), ignore_file, noise: noise.try_into().ok(), lines, is_hurried: false }
     }
 }
 

@@ -137,7 +137,7 @@ impl LogIndex {
             return Ok(self.len() as u32);
         }
         let (company, rewound) = (self.company, self.columns.rewind());
-        let times = TimeReading { unit: self.unit.unwrap_or(Timescale::NANOSECOND), cycles: self.cycles.as_deref() };
+        let times = TimeReading::new(self.unit, self.cycles.as_deref());
         let added = FileRange { source: &self.source, layout: self.layout, range: self.end()..end };
         for part in added.map(1, progress, |span| IndexColumns::of(span, times, company)) {
             if !self.columns.append(&part?) {
@@ -156,7 +156,7 @@ impl LogIndex {
     }
 
     pub(super) fn times(&self) -> TimeReading<'_> {
-        TimeReading { unit: self.unit.unwrap_or(Timescale::NANOSECOND), cycles: self.cycles.as_deref() }
+        TimeReading::new(self.unit, self.cycles.as_deref())
     }
 
     pub fn path(&self) -> &Path {

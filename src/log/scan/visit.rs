@@ -76,7 +76,13 @@ impl Position {
     /// Records an entry's own time, or else that of the cycle that it names, and returns it.
     #[inline]
     pub fn note_entry(&mut self, entry: &Entry, times: TimeReading) -> Option<Time> {
-        match (entry.stamp(), times.cycles) {
+        self.note_entry_at(entry.stamp(), entry, times)
+    }
+
+    /// Like [`Position::note_entry`], for a caller that finds the entry's time in its own way.
+    #[inline]
+    pub fn note_entry_at(&mut self, stamp: Option<Stamp>, entry: &Entry, times: TimeReading) -> Option<Time> {
+        match (stamp, times.cycles) {
             (None, Some(cycles)) => self.note_time(entry.cycle().map(|number| cycles.estimate(number))),
             (stamp, _) => self.note_stamp(stamp, times.unit),
         }

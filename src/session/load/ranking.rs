@@ -25,6 +25,8 @@ pub struct RankOptions {
     /// The good and the bad build's waveforms of a seed that passes on both.
     pub noise: Option<[PathBuf; 2]>,
     pub lines: LineOptions,
+    /// If nothing says what failed, hundreds of differences are ranked by how they start, and not read again.
+    pub is_hurried: bool,
 }
 
 pub struct Ranked {
@@ -76,7 +78,8 @@ impl Session {
                 }
             }
             let dut = options.design.dut.as_deref();
-            let inputs = RankInputs { failure: &open.failure, rtl, dut, dismissed: &dismissed, noise: &noise };
+            let (failure, is_hurried) = (&open.failure, options.is_hurried);
+            let inputs = RankInputs { failure, rtl, dut, dismissed: &dismissed, noise: &noise, is_hurried };
             let mut ranking = cause::rank_differences(pair, comparison, &inputs, progress)?;
             ranking.notes.splice(0..0, notes);
             let comparison = ranking.refolded.take().map_or_else(|| comparison.clone(), Arc::new);
@@ -95,7 +98,8 @@ impl Session {
         progress: &Progress,
     ) -> Result<(FailurePoint, Option<String>), WaveError> {
         let unit = self.request.triage.reading.time_unit;
-        let (failure, note) = self.run().map(|run| first_error(run, pair, unit, progress)).unwrap_or_default();
+        let found = self.run().map(|run| first_error(run, self.failure_cycle(progress), pair, unit, progress));
+        let (failure, note) = found.unwrap_or_default();
         Ok(match self.request.waves.at {
             Some(at) => {
                 let time = Some(pair.instant(at, CycleEnd::First, progress)?);
@@ -106,6 +110,13 @@ impl Session {
         })
     }
 
+    /// The cycle of the first error, if its log gives cycles in place of times.
+    fn failure_cycle(&self, progress: &Progress) -> Option<u64> {
+        let (run, sample) = (self.run()?, |log| CycleTally::of(&Source::open(log, progress).ok()?).ok());
+        let (number, log) = (run.failure_cycle()?, &run.first_error.as_ref()?.file);
+        (self.cycles_of_log().is_ok() || sample(log)?.gives_cycles()).then_some(number)
+    }
+
     /// A log that names only the cycle does not say when in that cycle the check failed, and a guess at its numbering
     /// may be early. If the runs still agree where the failure was put, it must be later: returns when, and a sentence.
     pub(super) fn later_failure(
@@ -113,8 +124,9 @@ impl Session {
         pair: &Pair,
         found: &Comparison,
         failure: &FailurePoint,
+        progress: &Progress,
     ) -> Option<(u64, String)> {
-        let number = self.run()?.failure_cycle().filter(|_| self.request.waves.at.is_none())?;
+        let number = self.failure_cycle(progress).filter(|_| self.request.waves.at.is_none())?;
         let (cycles, start) = (pair.cycles_in_use()?, failure.time?);
         let end = pair.ticks(cycles.stamp(cycles.end_of(number)?)).ok()?;
         let firsts = found.differences.iter().map(|each| each.first);
@@ -144,6 +156,7 @@ fn differing_names(good: &Path, bad: &Path, like: &Pair, progress: &Progress) ->
 
 fn first_error(
     run: &Run,
+    cycle: Option<u64>,
     pair: &Pair,
     given: Option<Timescale>,
     progress: &Progress,
@@ -153,7 +166,7 @@ fn first_error(
     };
     let Some(error) = &run.first_error else { return (FailurePoint::default(), unknown("shows no error")) };
     let (time, note) = match (error.stamp, pair.timescale()) {
-        (None, _) => match failure_cycle(run, progress).map(|number| in_cycle(number, pair, progress)) {
+        (None, _) => match cycle.map(|number| in_cycle(number, pair, progress)) {
             Some(Ok((time, note))) => (Some(time), Some(note)),
             Some(Err(why)) => (None, unknown(&format!("gives only a cycle for its first error, but {why}"))),
             None => (None, unknown("gives no time for its first error")),
@@ -171,12 +184,6 @@ fn first_error(
         }
     };
     (FailurePoint { time, message: error.msg.clone() }, note)
-}
-
-/// The cycle of the first error, if its log gives cycles in place of times.
-fn failure_cycle(run: &Run, progress: &Progress) -> Option<u64> {
-    let (number, log) = (run.failure_cycle()?, &run.first_error.as_ref()?.file);
-    CycleTally::of(&Source::open(log, progress).ok()?).ok()?.gives_cycles().then_some(number)
 }
 
 /// The tick at which the log's cycle starts, and a sentence on how that was found.

@@ -279,7 +279,7 @@ impl Session {
                 }
             }
             let mut comparison = pair.compare_with(probes, progress)?;
-            if let Some((later, why)) = self.later_failure(&pair, &comparison, &failure) {
+            if let Some((later, why)) = self.later_failure(&pair, &comparison, &failure, progress) {
                 (failure.time, failure_note) = (Some(later), failure_note.map(|note| format!("{note} {why}")));
                 if options.probes {
                     comparison = pair.compare_with(Probes { at: Some(later), ..probes }, progress)?;

@@ -9,14 +9,14 @@ use rustc_hash::{FxBuildHasher, FxHasher};
 
 use super::masks::{Masked, Masks, times_in};
 use super::record_digest::RecordDigest;
-use crate::base::time::{Stamp, Time, Timescale};
+use crate::base::time::{Stamp, Time};
 use crate::io::{InputError, Progress};
 use crate::log::bytes::ByteParsing;
 use crate::log::line::{content, lines, recognise, uncoloured};
 use crate::log::sidecar::{JsonFields, JsonValue, Record};
 use crate::log::{
-    self, Entry, FileRange, FileSpan, Filter, Hit, Layout, MessageRole, Position, RunEvent, Severity, leading_time,
-    with_entry_at,
+    self, Entry, FileRange, FileSpan, Filter, Hit, Layout, MessageRole, Position, RunEvent, Severity, TimeReading,
+    leading_time, with_entry_at,
 };
 use crate::txn::{DiffSide, Log, LogDiffOptions, Summary};
 
@@ -127,14 +127,13 @@ impl TxnReader<'_> {
     }
 
     fn read_text(&self, span: FileSpan, filter: &Filter, masks: &Masks, part: &mut SpanItems) -> Position {
+        let times = TimeReading::new(self.log.unit, self.options.cycles.as_deref());
         span.each_entry(|entry, at| {
             let (time, headline) = timed_headline(entry);
             let stamp = Stamp::parse_prefix(time).map(|(stamp, _)| stamp);
             part.facts.has_units |= matches!(stamp, Some(Stamp::Absolute(Time(1..))));
-            let time = at.note_stamp(stamp, self.log.unit.unwrap_or(Timescale::NANOSECOND));
-            if let Some(cycles) = self.options.cycles.as_ref().filter(|_| time.is_none()) {
-                at.note_time(entry.cycle().map(|number| cycles.estimate(number)));
-            }
+            // A time that was worked out from a cycle is not compared, since the text has the cycle.
+            let time = at.note_entry_at(stamp, entry, times).filter(|_| stamp.is_some());
             let (sev, role) = entry.message.as_ref().map(|message| (message.sev, message.role)).unzip();
             let may_be_chatter = time.is_none() && sev <= Some(Severity::Info);
             let is_chatter = may_be_chatter && masks.is_chatter(content(entry.raw).trim_ascii());
