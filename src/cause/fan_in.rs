@@ -116,6 +116,9 @@ impl<'a> FanInTracer<'a> {
         let (event, bits) = (&self.table.events[id], self.differing_bits(id)?);
         let mut step = BothRuns::new(self);
         let overwriting = step.collect_for_bits(bits, Moment { time: event.start, depth: 0 });
+        if step.found.is_empty() {
+            step.found.extend(self.resized_operands(bits, event.start).map(|operand| (operand, CauseKind::Drives)));
+        }
         if overwriting == Overwriting::Never || overwriting == Overwriting::Perhaps && self.netlist.is_clocked(bits) {
             step.found.extend(self.table.continued(id).map(|earlier| (earlier, CauseKind::Held)));
         }
@@ -149,6 +152,18 @@ impl<'a> FanInTracer<'a> {
         Some(match heuristic.same_values(id).filter(|_| step.reads_store) {
             Some(earlier) => vec![earlier],
             None => self.shared_out(drift_starters.collect(), event.start, DRIFT_SHARE),
+        })
+    }
+
+    /// The events of operands whose width is not the same in both runs. The RTL has only one of the widths, so it may
+    /// lack the very bits that differ.
+    fn resized_operands(&self, bits: Part, time: u64) -> impl Iterator<Item = EventId> {
+        let resized = self.table.pair.resized();
+        let reads = if resized.is_empty() { Vec::new() } else { self.netlist.fan_in(bits) };
+        reads.into_iter().flat_map(move |(read, when)| {
+            let signals = self.netlist.with_originals(read.within).flat_map(|bits| self.binding.dumped(bits));
+            let signals = signals.filter(move |(id, _)| resized.binary_search_by_key(id, |each| each.id).is_ok());
+            signals.filter_map(move |(id, _)| self.table.read_at(id, when.at(time)?))
         })
     }
 
