@@ -21,10 +21,10 @@ const OPEN_AT_FAILURE: f32 = 1.5;
 const BAD_VALUE_QUOTED: f32 = 3.0;
 const BOTH_VALUES_QUOTED: f32 = 8.0;
 const HARMLESS: f32 = 0.01;
-/// A checker reports values that it sampled at most this many cycles earlier.
-const CHECKER_CYCLES: u64 = 2;
 /// A smaller weight is not passed on.
 const NEGLIGIBLE: f32 = 1e-3;
+/// A path is followed on for this much less, so that it still has its start.
+const NEGLIGIBLE_FOR_PATH: f32 = 1e-4;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum CauseKind {
@@ -52,20 +52,35 @@ impl Cause {
     }
 }
 
+#[derive(Clone, Copy, Default)]
+pub struct Weight {
+    pub all: f32,
+    /// The part of it that comes from values which the error quotes.
+    pub quoted: f32,
+}
+
+impl Weight {
+    fn add(&mut self, other: Weight, share: f32) {
+        self.all += other.all * share;
+        self.quoted += other.quoted * share;
+    }
+}
+
 #[derive(Default)]
 pub struct EventWeight {
-    /// The event's own weight as harm. `at_failure` is the share of it that ties the event to the failure.
-    pub harm: f32,
-    pub at_failure: f32,
+    /// The share of the event's own weight that ties it to the failure.
+    at_failure: f32,
+    /// Whether it is what failed, as far as that is known.
+    pub is_failure: bool,
     /// The weight that was not passed on to any cause.
-    pub kept: f32,
+    pub kept: Weight,
     pub causes: Vec<Cause>,
     /// The events that this one caused, each with this event's share in it.
     pub effects: Vec<Cause>,
     /// The effect that leads to the end most related to the failure. `goal` measures how related that end is.
     pub onward: Option<Cause>,
     pub goal: f32,
-    pending: f32,
+    pending: Weight,
     is_traced: bool,
 }
 
@@ -101,17 +116,20 @@ impl Backtrace {
             }
             let node = trace.node(id);
             let (weight, goal, causes) = (std::mem::take(&mut node.pending), node.goal, node.causes.clone());
-            node.kept += weight * (1.0 - causes.iter().map(|cause| cause.share).sum::<f32>()).max(0.0);
+            node.kept.add(weight, (1.0 - causes.iter().map(|cause| cause.share).sum::<f32>()).max(0.0));
             for cause in causes {
                 let earlier = trace.node(cause.event);
-                earlier.pending += weight * cause.share;
+                earlier.pending.add(weight, cause.share);
                 let goal = if cause.is_likely() { goal } else { 0.0 };
                 let is_better = goal > 0.0
                     && (goal, cause.share) > (earlier.goal, earlier.onward.map_or(0.0, |onward| onward.share));
                 if is_better {
                     (earlier.goal, earlier.onward) = (goal, Some(Cause { event: id, ..cause }));
                 }
-                if earlier.pending >= NEGLIGIBLE || is_better {
+                // A net that always differs has next to no weight, and a very long history.
+                let needs_path =
+                    is_better && (earlier.is_traced || weight.all >= NEGLIGIBLE_FOR_PATH || goal >= BAD_VALUE_QUOTED);
+                if earlier.pending.all >= NEGLIGIBLE || needs_path {
                     queue.insert(place(cause.event));
                 }
             }
@@ -136,32 +154,39 @@ impl Backtrace {
             let novelty = if table.is_steady(number) { (2.0 * lateness).clamp(0.1, 1.0) } else { 1.0 };
             let first = net.events.clone().next();
             if let Some((id, harm)) = net.onset.map(|id| (id, trust * novelty)).or(first.map(|id| (id, HARMLESS))) {
-                trace.node(id).harm += harm;
+                trace.node(id).pending.all += harm;
             }
-            let sampled = table.last().saturating_sub(CHECKER_CYCLES.saturating_mul(table.period));
-            let last = net.events.clone().rev().take_while(|&id| table.events[id].end > sampled);
+            let last = net.events.clone().rev().take_while(|&id| table.events[id].end > table.sampled_from());
             let weights = last.filter(|&id| table.events[id].kind != MismatchKind::GoodUnknown).map(|id| {
-                (trust * OPEN_AT_FAILURE * table.surprise(id, table.last()) + quoted.weight(&table.values(id)), id)
+                let quoted = quoted.weight(&table.values(id));
+                (Weight { all: trust * OPEN_AT_FAILURE * table.surprise(id, table.last()) + quoted, quoted }, id)
             });
-            if let Some((weight, id)) = weights.max_by(|a, b| a.0.total_cmp(&b.0)) {
+            if let Some((weight, id)) = weights.max_by(|a, b| a.0.all.total_cmp(&b.0.all)) {
                 let node = trace.node(id);
-                node.harm += weight;
-                node.at_failure = weight;
+                node.pending.add(weight, 1.0);
+                node.at_failure = weight.all;
             }
+        }
+        // If the error quotes a signal's good and bad value, the others that differ then are not what failed.
+        let is_quoted = |node: &EventWeight| node.pending.quoted >= BOTH_VALUES_QUOTED;
+        let has_quoted = trace.0.values().any(is_quoted);
+        for node in trace.0.values_mut() {
+            node.is_failure = if has_quoted { is_quoted(node) } else { node.at_failure > 0.0 };
         }
         // The earliest difference gets weight of its own, because the path from it to its effects may be missed.
         let is_significant = |&net: &usize| {
             table.nets[net].known_noise.is_none() && !table.is_steady(net) && !table.clears_at_start_up(net)
         };
         let onsets = (0..table.nets.len()).filter(is_significant).filter_map(|net| table.nets[net].onset);
-        let onsets = onsets.filter(|&id| table.events[id].kind == MismatchKind::Values);
-        if let Some(first) = onsets.min_by_key(|&id| table.events[id].start) {
-            trace.node(first).harm += EARLIEST_DIFFERENCE;
+        let mut onsets: Vec<_> = onsets.filter(|&id| table.events[id].kind == MismatchKind::Values).collect();
+        let earliest = onsets.iter().map(|&id| table.events[id].start).min();
+        onsets.retain(|&id| Some(table.events[id].start) == earliest);
+        for &id in &onsets {
+            trace.node(id).pending.all += EARLIEST_DIFFERENCE / onsets.len() as f32;
         }
         for events in table.alignment.0.iter().map(|drift| table.drift_starters(drift)) {
-            events.iter().for_each(|&id| trace.node(id).harm += DRIFT / events.len() as f32);
+            events.iter().for_each(|&id| trace.node(id).pending.all += DRIFT / events.len() as f32);
         }
-        trace.0.values_mut().for_each(|node| node.pending = node.harm);
         trace
     }
 

@@ -18,12 +18,14 @@ use crate::io::{Cancelled, Progress};
 use crate::wave::{Trace, Value};
 
 const MAX_EVENTS: usize = 100_000;
+/// A checker reports values that it sampled at most this many cycles earlier.
+const CHECKER_CYCLES: u64 = 2;
 /// A pair of values is looked for on other nets if it has this many bits after its leading zeros.
 const MIN_DISTINCTIVE_BITS: usize = 7;
 
 pub type EventId = usize;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum MismatchKind {
     Values,
     /// The bad run has X or Z where the good one has a value.
@@ -203,6 +205,11 @@ impl<'a> EventTable<'a> {
     /// The time of the failure, or else the last time that is analysed.
     pub fn last(&self) -> u64 {
         self.span.end.saturating_sub(1)
+    }
+
+    /// The earliest time at which the failing checker may have sampled.
+    pub fn sampled_from(&self) -> u64 {
+        self.last().saturating_sub(CHECKER_CYCLES.saturating_mul(self.period))
     }
 
     /// The last event of `net` that starts by `time`.

@@ -1,9 +1,9 @@
 //! Ranks the differences between two runs by how likely each is to have caused the failure.
 //!
-//! `followed_signals` reads what fits in memory, and
-//! `mismatch_events` cuts each difference into events, one for each pair of wrong values. An event's causes come from
-//! the RTL (`binding`, `fan_in`), or from timing and values (`without_rtl`). `backtrace` passes weight back to the
-//! events that nothing explains, `ranking` orders their nets, and `propagation` shows what followed from each.
+//! `followed_signals` reads what fits in memory, and `mismatch_events` cuts each difference into events, one for each
+//! pair of wrong values. An event's causes come from the RTL (`binding`, `fan_in`), or from timing and values
+//! (`without_rtl`). `backtrace` passes weight back to the events that nothing explains, `scores` and `ranking` order
+//! their nets, `driver_source` finds the assignment of each, and `propagation` shows what followed from it.
 //! `quick_rank` handles the differences that are not analysed so closely.
 
 mod backtrace;
@@ -19,6 +19,7 @@ mod mismatch_events;
 mod propagation;
 mod quick_rank;
 mod ranking;
+mod scores;
 mod without_rtl;
 
 use std::path::PathBuf;

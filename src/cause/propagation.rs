@@ -38,7 +38,7 @@ impl<'a> Propagation<'a> {
 
     pub fn reaches_failure(&self, id: EventId) -> bool {
         let end = self.path(id).last().map_or(id, |step| step.event);
-        self.trace.0.get(&end).is_some_and(|node| node.at_failure > 0.0)
+        self.trace.0.get(&end).is_some_and(|node| node.is_failure)
     }
 
     /// Says how many other nets differ as a result, if any do.

@@ -1,32 +1,21 @@
 //! Gives each net its standing, a reason and a rank.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
-
-use rustc_hash::FxHashMap;
 
 use super::backtrace::Backtrace;
 use super::fan_in::FanInTracer;
 use super::mismatch_events::{EventId, EventTable, MismatchEvent, MismatchKind};
 use super::propagation::Propagation;
+use super::scores::scores;
 use super::{KnownNoise, Suspect, SuspectStanding};
 use crate::base::text::counted;
 use crate::compare::Difference;
 use crate::wave::split_path;
 
 /// A net is a leading suspect if it has this share of the best score, and more weight than merely differing gives.
-const LEADING_SHARE: f32 = 0.08;
+const LEADING_SHARE: f32 = 0.05;
 const LEADING_SHARE_IF_STEADY: f32 = 0.2;
 const LEADING_HARM: f32 = 1.3;
-/// The factors on the score of a net that always differs, that the testbench drives, or that differs in a passing pair.
-const STEADY: f32 = 0.5;
-const OUTSIDE_DESIGN: f32 = 0.3;
-const DIFFERS_WHEN_PASSING: f32 = 0.1;
-/// The factor for each earlier time at which another suspect diverges, and how often it is applied at most.
-const AFTER_RIVAL: f32 = 0.4;
-const MAX_RIVALS: usize = 3;
-/// If more nets than this fall out of step at once, one of them represents the drift.
-const DRIFT_TIE: usize = 3;
 /// Only this many suspects get a propagation path and a source line.
 const MAX_EXPLAINED: usize = 200;
 
@@ -48,17 +37,6 @@ pub struct ScoredSuspect {
     /// Suspects with equal scores are ordered by this time.
     pub since: u64,
     pub suspect: Suspect,
-}
-
-/// The weight and the score of one net.
-#[derive(Clone, Copy)]
-struct NetScore {
-    /// The event that kept most weight. It is `None` if the net differs only through a drift, and so has no event.
-    event: Option<EventId>,
-    kept: f32,
-    score: f32,
-    /// How many nets share that score.
-    peers: usize,
 }
 
 pub fn standing_of_noise(known_noise: KnownNoise) -> (SuspectStanding, String) {
@@ -126,11 +104,7 @@ pub fn suspects(table: &EventTable, trace: &Backtrace, fan_in: Option<&FanInTrac
         classes[net] = Some(class);
     }
 
-    nets.sort_by_key(|&net| {
-        let (net_score, difference) = (scores[net], table.nets[net].difference);
-        let hints = (table.pair.is_variable(difference.id), own_weight(table, trace, net).to_bits());
-        Reverse((is_leading(net), net_score.score.to_bits(), hints))
-    });
+    nets.sort_by_key(|&net| Reverse((is_leading(net), scores[net].score.to_bits(), scores[net].lead.to_bits())));
     let score_net = |(place, net): (usize, usize)| {
         let SuspectClass { standing, event, why } = classes[net].take()?;
         let mut suspect = Suspect::new(table.nets[net].difference, standing, why);
@@ -149,75 +123,6 @@ pub fn suspects(table: &EventTable, trace: &Backtrace, fan_in: Option<&FanInTrac
         Some(ScoredSuspect { tier: Tier::Leading, score: scores[net].score, since, suspect })
     };
     nets.into_iter().enumerate().filter_map(score_net).collect()
-}
-
-fn own_weight(table: &EventTable, trace: &Backtrace, net: usize) -> f32 {
-    table.nets[net].events.clone().filter_map(|id| trace.0.get(&id)).fold(0.0, |sum, node| sum + node.kept)
-}
-
-fn scores(table: &EventTable, trace: &Backtrace, fan_in: Option<&FanInTracer>) -> Vec<NetScore> {
-    let is_known = |net| fan_in.is_some_and(|fan_in| fan_in.knows(net));
-    let net_score = |net: usize| {
-        let kept = |id: &EventId| trace.0.get(id).map_or(0.0, |node| node.kept);
-        let event = table.nets[net].events.clone().rev().max_by(|a, b| kept(a).total_cmp(&kept(b)));
-        let kept = if table.nets[net].known_noise == Some(KnownNoise::Dismissed) {
-            0.0
-        } else {
-            own_weight(table, trace, net)
-        };
-        NetScore { event, kept, score: 0.0, peers: 1 }
-    };
-    let mut scores: Vec<_> = (0..table.nets.len()).map(net_score).collect();
-
-    // Without the RTL, nothing shows which of the nets that diverge together drives the others.
-    let mut ties = FxHashMap::<_, Vec<usize>>::default();
-    for (net, net_score) in scores.iter().enumerate().filter(|(_, net_score)| net_score.kept > 0.0) {
-        let Some(event) = net_score.event.map(|id| &table.events[id]) else { continue };
-        // Registers that lack a reset all start as X, and are told apart by when they match again.
-        let kind = (table.is_steady(net), (event.kind == MismatchKind::BadUnknown).then_some(event.end));
-        match event.is_slipping {
-            _ if table.nets[net].known_noise.is_some() || event.kind == MismatchKind::GoodUnknown => {}
-            true => ties.entry((event.start, None)).or_default().push(net),
-            false if fan_in.is_none() => ties.entry((table.since(net), Some(kind))).or_default().push(net),
-            false => {}
-        }
-    }
-    for ((_, kind), mut tie) in ties {
-        let (peers, total): (_, f32) = (tie.len(), tie.iter().map(|&net| scores[net].kept).sum());
-        // Nets that diverge together count as one symptom, not many.
-        let most = tie.iter().map(|&net| scores[net].kept).fold(0.0, f32::max);
-        let kept = if kind.is_some() { most.max(total - (peers - 1) as f32 * 0.8) } else { total };
-        if kind.is_none() && peers > DRIFT_TIE {
-            tie.sort_by(|&a, &b| scores[b].kept.total_cmp(&scores[a].kept));
-            tie.drain(1..).for_each(|net| scores[net].kept = 0.0);
-        }
-        tie.into_iter().for_each(|net| scores[net] = NetScore { kept, peers, ..scores[net] });
-    }
-    for (net, net_score) in scores.iter_mut().enumerate() {
-        // An X that is never overwritten also differs all the time, but it is not noise.
-        let is_plain = net_score.event.is_some_and(|id| {
-            let event = &table.events[id];
-            event.counts() && (event.kind == MismatchKind::Values || table.nets[net].onset != Some(id))
-        });
-        let discounts = [
-            (is_plain && !is_known(net) && table.is_steady(net), STEADY),
-            (fan_in.is_some_and(|fan_in| fan_in.is_outside(net)), OUTSIDE_DESIGN),
-            (table.nets[net].known_noise.is_some(), DIFFERS_WHEN_PASSING),
-        ];
-        net_score.score =
-            discounts.iter().filter(|(applies, _)| *applies).fold(net_score.kept, |score, (_, left)| score * left);
-    }
-    // A net that diverges later may be an effect of an earlier suspect, through a path that was missed.
-    let is_rival = |&net: &usize| {
-        let is_plain = scores[net].event.is_some_and(|id| table.events[id].counts());
-        is_plain && scores[net].score >= LEADING_HARM && !table.is_steady(net)
-    };
-    let rivals: BTreeSet<_> = (0..scores.len()).filter(is_rival).map(|net| table.since(net)).collect();
-    for (net, net_score) in scores.iter_mut().enumerate() {
-        let start = net_score.event.map_or(0, |id| table.events[id].start).min(table.since(net));
-        net_score.score *= AFTER_RIVAL.powi(rivals.range(..start).take(MAX_RIVALS).count() as i32);
-    }
-    scores
 }
 
 struct SuspectClass {

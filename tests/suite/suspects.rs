@@ -284,24 +284,139 @@ fn a_clock_is_found_without_a_name_and_can_be_given() {
     assert_eq!(scratch.run(&["diff", "good.vcd", "bad.vcd", "--clock", "tb.none"]).status, 2);
 }
 
-#[test]
-fn an_excerpt_keeps_to_its_budget_and_holds_the_true_values() {
-    use dvlens::compare::{ExcerptRange, Pair, Policy};
-    let (scratch, progress) = (pair(&stalling(&[], X), &stalling(&[], 250)), Default::default());
-    let [good, bad] = ["good.vcd", "bad.vcd"].map(|name| scratch.path().join(name));
-    let pair = Pair::open(&good, &bad, &Policy::default(), &progress).unwrap();
-    let ids = ["tb.a", "tb.c"].map(|name| pair.find(name).unwrap());
-    let whole = pair.tracks(&ids, &progress).unwrap();
-    for start in [0, 2305] {
-        let reach = ExcerptRange { start, witnesses: 0, anchor: 2500, end: u64::MAX, changes: 100 };
-        let excerpt = pair.excerpt(&ids, reach, &progress).unwrap();
-        let span = excerpt.span();
-        assert!(span.start > 0 && span.start < 2400 && span.end > 2600 && span.end < 3900, "{span:?}");
-        for (part, whole) in excerpt.tracks.iter().zip(&whole) {
-            assert!(part.bad.times().len() <= 53 && part.intervals == whole.intervals);
-            assert!(span.clone().all(|time| part.bad.value_at(time) == whole.bad.value_at(time)));
+proptest! {
+    #![proptest_config(seeded(24))]
+
+    #[test]
+    fn an_excerpt_keeps_to_its_budget_and_holds_the_true_values_around_its_anchors(
+        start in 0..300u64,
+        early in 300..2000u64,
+        changes in 60..400usize,
+    ) {
+        use dvlens::compare::{ExcerptRange, Pair, Policy};
+        let (scratch, progress) = (pair(&stalling(&[], X), &stalling(&[], 350)), Default::default());
+        let [good, bad] = ["good.vcd", "bad.vcd"].map(|name| scratch.path().join(name));
+        let pair = Pair::open(&good, &bad, &Policy::default(), &progress).unwrap();
+        let ids = ["tb.a", "tb.c"].map(|name| pair.find(name).unwrap());
+        let range = ExcerptRange { start, end: u64::MAX, witnesses: 0, anchors: &[early, 3500], changes };
+        let excerpt = pair.excerpt(&ids, &[], range, &progress).unwrap();
+        let is_kept = |time: &u64| excerpt.omitted.at(*time).is_none();
+        prop_assert!(!excerpt.span().all(|time| is_kept(&time)));
+        prop_assert!([early - 20, early + 20, 3480, 3520].iter().all(is_kept), "{:?}", excerpt.omitted);
+        for (part, whole) in excerpt.tracks.iter().zip(pair.tracks(&ids, &progress).unwrap()) {
+            prop_assert!(part.bad.times().len() <= changes / 2 + 6 && part.intervals == whole.intervals);
+            let mut kept = excerpt.span().filter(is_kept);
+            prop_assert!(kept.all(|time| part.bad.value_at(time) == whole.bad.value_at(time)));
         }
     }
+}
+
+/// The values of a bus this wide soon fill the memory that the ranking may use.
+const WIDE_BUS: u32 = 128_000;
+
+#[test]
+fn a_cause_long_before_the_failure_is_kept_when_noise_fills_the_memory() {
+    let vars = [("reg", WIDE_BUS, "dut.ticks"), ("wire", 16, "dut.sum"), ("reg", 16, "dut.total_q")];
+    let run = |is_bad: bool| {
+        dump(&vars, 4000, move |cycle| {
+            let sum = if cycle == 1500 { 0xbeef - u64::from(is_bad) * 0x100 } else { data(1, cycle) };
+            let total = if cycle > 1500 { data(2, cycle / 100) ^ u64::from(is_bad) } else { 0 };
+            vec![cycle * (1 + u64::from(is_bad)), sum, total]
+        })
+    };
+    let scratch = pair(&run(false), &run(true));
+    let expected = data(2, 39);
+    scratch
+        .write("bad.log", format!("UVM_ERROR @ 39900: sb [SUM] expected=0x{expected:x} actual=0x{:x}\n", expected ^ 1));
+    let report = diff(&scratch, &["--log", "bad.log"]);
+    assert!(report["notes"].to_string().contains("To limit memory, differences were followed within"), "{report}");
+    let first = &report["suspects"][0];
+    assert_eq!([&first["signal"], &first["time"]], [&json!("tb.dut.sum"), &json!(15000)]);
+    assert!(first["why"].as_str().unwrap().contains("it leads to the failure"), "{first}");
+}
+
+#[test]
+fn thousands_of_early_differences_do_not_crowd_out_a_late_cause() {
+    let names: Vec<_> = (0..5200).map(|net| format!("n{net}")).chain(["sum", "sum_q"].map(str::to_owned)).collect();
+    let vars: Vec<_> = names.iter().map(|name| ("reg", 16, name.as_str())).collect();
+    let run = |is_bad: bool| {
+        dump(&vars, 40, move |cycle| {
+            let sum = |from| if is_bad && cycle >= from { 0xbdef } else { 0xbeef };
+            (0..5200).map(|_| u64::from(is_bad)).chain([sum(36), sum(37)]).collect()
+        })
+    };
+    let scratch = pair(&run(false), &run(true));
+    scratch.write("bad.log", "UVM_ERROR @ 380: sb [DATA] expected=0xbeef actual=0xbdef\n");
+    let report = diff(&scratch, &["--log", "bad.log"]);
+    assert!(report["notes"].to_string().contains("5,000 signals of the 5,202 differences"), "{}", report["notes"]);
+    assert_eq!(rows(&report["suspects"][0]["chain"], &["signal"]), json!([["tb.sum"], ["tb.sum_q"]]));
+}
+
+#[test]
+fn registers_that_need_no_reset_do_not_hide_the_cause() {
+    let vars = ["a_q", "b_q", "c_q", "d_q", "valid_q"].map(|name| ("reg", 8, name));
+    let run = |is_bad: bool| {
+        dump(&vars, 60, move |cycle| {
+            let unreset = (0..4).map(|net| if is_bad && cycle < 9 { X } else { net });
+            unreset.chain([u64::from(is_bad && cycle == 50)]).collect()
+        })
+    };
+    assert_eq!(diff(&pair(&run(false), &run(true)), &["--at", "590"])["suspects"][0]["signal"], "tb.valid_q");
+}
+
+#[test]
+fn of_nets_that_diverge_together_the_quiet_register_comes_first() {
+    let vars = [("wire", 16, "a_sum"), ("reg", 16, "busy_next"), ("reg", 16, "state_q")];
+    let run = |flip: u64| {
+        dump(&vars, 60, |at| {
+            [data(1, at), data(2, at), at / 20].map(|value| value ^ (flip * u64::from(at == 40))).into()
+        })
+    };
+    let report = diff(&pair(&run(0), &run(1)), &["--at", "420"]);
+    assert_eq!(rows(&report["suspects"], &["signal"]), json!([["tb.state_q"], ["tb.busy_next"], ["tb.a_sum"]]));
+}
+
+/// The source of the first suspect, where the bad build's `q` misses the value 9 that the good one loads at cycle 20.
+fn source_of_missed_load(body: &str, bad: impl Fn(u64) -> u64) -> Value {
+    let vars = [("wire", 1, "dut.clk"), ("wire", 8, "dut.n"), ("reg", 8, "dut.q")];
+    let good = |cycle| if cycle < 20 { bad(cycle) } else { 9 };
+    let scratch = pair(&dump(&vars, 30, |at| vec![1, at, good(at)]), &dump(&vars, 30, |at| vec![1, at, bad(at)]));
+    scratch.write("dut.sv", format!("module dut(input clk, input [7:0] n, output reg [7:0] q);\n{body}\nendmodule"));
+    let source = diff(&scratch, &["--rtl", "dut.sv", "--dut", "tb.dut"])["suspects"][0]["source"].take();
+    if source.is_null() { source } else { json!([source["line"], source["ran_at"]]) }
+}
+
+#[test]
+fn a_source_is_never_a_line_that_did_not_run() {
+    let held = "always @(posedge clk)\n if (n == 4) q <= 5;\n else if (n == 99) q <= 9;";
+    assert_eq!(source_of_missed_load(held, |at| if at < 5 { 0 } else { 5 }), json!([3, 50]));
+    let never = "always @(posedge clk)\n if (n == 99) q <= 9;";
+    assert_eq!(source_of_missed_load(never, |_| X), json!([1, null]));
+    // The dump does not show `hidden`, so only the value tells which branch ran.
+    let unseen = |other| {
+        format!(
+            "reg hidden; always @(posedge clk) begin\n hidden <= !hidden;\n if (hidden) q <= 7;\n else q <= {other};\nend"
+        )
+    };
+    assert_eq!(source_of_missed_load(&unseen("9"), |at| if at < 20 { 0 } else { 7 }), json!([4, 200]));
+    assert_eq!(source_of_missed_load(&unseen("7"), |at| if at < 20 { 0 } else { 7 }), Value::Null);
+}
+
+#[test]
+fn a_source_that_lost_a_bit_comes_before_the_register_that_copies_it() {
+    let run = |width: u32| {
+        let vars = [("wire", 1, "dut.clk"), ("wire", 8, "dut.n"), ("wire", width, "dut.d"), ("reg", 8, "dut.q")];
+        dump(&vars, 30, |at| vec![1, at, at % (1 << width), at.saturating_sub(1) % (1 << width)])
+    };
+    let scratch = pair(&run(8), &run(4));
+    let body = "wire [3:0] d = n;\nalways @(posedge clk) q <= d;";
+    scratch.write("dut.sv", format!("module dut(input clk, input [7:0] n, output reg [7:0] q);\n{body}\nendmodule"));
+    let report = diff(&scratch, &["--rtl", "dut.sv", "--dut", "tb.dut", "--at", "200"]);
+    assert_eq!(
+        rows(&report["suspects"], &["signal", "standing"]),
+        json!([["tb.dut.d", "open"], ["tb.dut.q", "follows"]])
+    );
+    assert_eq!(report["statements"][0]["line"], 2);
 }
 
 #[test]
@@ -336,14 +451,22 @@ fn a_drift_is_found_in_a_sample_of_many_signals() {
 }
 
 #[test]
-fn large_files_are_read_again_only_when_the_failure_is_known() {
+fn a_large_file_is_ranked_like_a_small_one() {
     let scratch = story();
-    let bad = std::fs::read_to_string(scratch.path().join("bad.vcd")).unwrap();
-    scratch.write("bad.vcd", bad + &"0c\n".repeat(3 << 19) + "#1995\n");
-    let report = diff(&scratch, &[]);
-    assert_eq!([&report["ranked_by"], &report["suspects"][0]["signal"]], ["first-differences", "tb.dut.sum"]);
-    assert_eq!(report["suspects"].as_array().unwrap().len(), 7);
-    assert_eq!(diff(&scratch, &["--at", "1810"])["ranked_by"], "intervals");
+    let ranked = || [&[][..], &["--log", "bad.log"]].map(|options| diff(&scratch, options)["suspects"].take());
+    let (small, bad) = (ranked(), std::fs::read_to_string(scratch.path().join("bad.vcd")).unwrap());
+    scratch.write("bad.vcd", bad + &"0c\n".repeat(3 << 19));
+    assert_eq!(ranked(), small);
+}
+
+#[test]
+fn hundreds_of_differences_are_read_again_only_when_the_failure_is_known() {
+    let names: Vec<_> = (0..401).map(|net| format!("n{net}")).collect();
+    let vars: Vec<_> = names.iter().map(|name| ("reg", 16, name.as_str())).collect();
+    let run = |flip: u64| dump(&vars, 10, |cycle| (0..401).map(|net| data(net, cycle) ^ flip).collect());
+    let scratch = pair(&run(0), &run(1));
+    assert_eq!(diff(&scratch, &[])["ranked_by"], "first-differences");
+    assert_eq!(diff(&scratch, &["--at", "90"])["ranked_by"], "intervals");
     scratch.write("untimed.log", "ERROR: read bdef, expected beef\n");
     assert_eq!(diff(&scratch, &["--log", "untimed.log"])["ranked_by"], "intervals");
 }
