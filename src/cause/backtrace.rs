@@ -99,7 +99,8 @@ impl Backtrace {
         while let Some((start, id)) = queue.pop_last() {
             progress.check()?;
             if !trace.0[&id].is_traced {
-                let resumed = table.resumed(id).map(|event| vec![Cause { event, link: CauseKind::Held, share: 1.0 }]);
+                let resumed =
+                    table.resumed(id).map(|latest| vec![across_omitted_time(table, fan_in, &heuristic, latest)]);
                 let known = resumed.or_else(|| fan_in?.causes(id, &heuristic));
                 let mut causes = known.unwrap_or_else(|| heuristic.causes(id));
                 causes.retain(|cause| !trace.depends_on(table, cause.event, id));
@@ -203,6 +204,23 @@ impl Backtrace {
         }
         false
     }
+}
+
+/// What a net's difference goes back to, if its `latest` event before an omitted time is all that is known. A net that
+/// was being fed wrong values probably went on being so, even if it also differs on its own account.
+fn across_omitted_time(
+    table: &EventTable,
+    fan_in: Option<&FanInTracer>,
+    heuristic: &TimingHeuristic,
+    latest: EventId,
+) -> Cause {
+    const EVENTS_LOOKED_BACK: usize = 32;
+    let mut recent = (table.nets[table.events[latest].net].events.start..=latest).rev().take(EVENTS_LOOKED_BACK);
+    let is_fed = |&id: &EventId| {
+        let causes = fan_in.and_then(|fan_in| fan_in.causes(id, heuristic));
+        causes.is_some_and(|causes| causes.iter().any(|cause| cause.link != CauseKind::Held))
+    };
+    Cause { event: recent.find(is_fed).unwrap_or(latest), link: CauseKind::Held, share: 1.0 }
 }
 
 /// The numbers in the failure's message, as lower-case digits without a prefix or leading zeros.
