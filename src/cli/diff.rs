@@ -41,7 +41,7 @@ pub struct Args {
     /// The bad run's log, whose first error gives the time of the failure and the values that were wrong
     #[arg(long, value_name = "BAD_LOG")]
     log: Option<PathBuf>,
-    /// Show this many rows of each list in the text report, and this many suspects in JSON
+    /// Show this many rows of each list in the text report, and this many suspects and statements in JSON
     #[arg(long, value_name = "N", default_value_t = DEFAULT_TOP)]
     top: usize,
     #[command(flatten)]

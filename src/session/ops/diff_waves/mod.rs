@@ -1,8 +1,10 @@
 //! Compares the signals of two waveforms, and ranks the differences.
 
 mod notes;
+mod statements;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -11,6 +13,7 @@ pub use notes::comparison_notes;
 
 use super::{ComparedRuns, cut_notice};
 use crate::base::time::time_text;
+use crate::cause::lines::{FaultyLine, LineSearch, SearchEffort};
 use crate::cause::{Basis, Ranking, Suspect};
 use crate::compare::{
     Comparison, Difference, Drift, Edge, MatchId, NameMapping, Pair, ResolvedPolicy, Track, Unknowns,
@@ -23,7 +26,7 @@ use crate::wave::Value;
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct WaveDiffRequest {
-    /// How many suspects to list, if not all.
+    /// How many suspects and statements to list, if not all.
     pub top: Option<usize>,
     /// The signals for which to list every interval in which they differ.
     pub intervals: Vec<String>,
@@ -66,6 +69,8 @@ pub struct WaveDiff<'a> {
     clock: Option<RankingClock>,
     /// The likeliest cause first, up to `--top`.
     pub suspects: &'a [Suspect],
+    /// The lines of RTL that may be at fault, the likeliest first, up to `--top`. It is empty without the RTL.
+    statements: Vec<FaultyLine>,
     drifts: &'a [Drift],
     /// All of them, the earliest first.
     pub differences: &'a [Difference],
@@ -78,6 +83,8 @@ pub struct WaveDiff<'a> {
     pub comparison: &'a Comparison,
     #[serde(skip)]
     pub ranking: &'a Ranking,
+    #[serde(skip)]
+    pub lines: Option<Arc<LineSearch>>,
     #[serde(skip)]
     pub warnings: Vec<String>,
 }
@@ -162,6 +169,10 @@ impl Session {
             let end = time_text(pair.timescale(), until);
             warnings.push(format!("--at is after {end}, the last time that both files cover, so that time is used"));
         }
+        let lines =
+            (ranking.basis == Basis::Rtl).then(|| self.faulty_lines(SearchEffort::TryEdits, progress)).transpose()?;
+        let top = request.top.unwrap_or(usize::MAX);
+        let statements = lines.as_ref().map(|lines| lines.statements_in(pair.bad().timescale(), pair.timescale(), top));
         let pause = |off: &Range<u64>| DumpPause { from: off.start, to: Some(off.end).filter(|&end| end < u64::MAX) };
         let resized =
             pair.resized().iter().map(|it| ResizedSignal { signal: pair.name(it.id), good: it.good, bad: it.bad });
@@ -189,13 +200,15 @@ impl Session {
             ranked_by: ranking.basis,
             failure_time: ranking.failure,
             clock: ranking.clock.map(|it| RankingClock { signal: pair.bad().name(it.signal), period: it.period }),
-            suspects: &ranking.suspects[..ranking.suspects.len().min(request.top.unwrap_or(usize::MAX))],
+            suspects: &ranking.suspects[..ranking.suspects.len().min(top)],
+            statements: statements.unwrap_or_default(),
             drifts: &ranking.drifts.0,
             differences: &comparison.differences,
             intervals: (!intervals.is_empty()).then_some(ByName(intervals)),
             pair,
             comparison,
             ranking,
+            lines,
             warnings,
         })
     }
