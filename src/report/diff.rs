@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use unicode_width::UnicodeWidthStr;
 
 use super::compared_runs::{write_reruns, write_runs};
-use super::{suspects, write_lines};
+use super::{explain, suspects, write_lines};
 use crate::base::text::{counted, printable};
 use crate::base::time::{grouped, time_text};
 use crate::compare::{ResolvedPolicy, StateAtFailure};
@@ -15,6 +15,8 @@ use crate::wave::{Radix, Value};
 
 /// Two values that are longer than this together go on a line each.
 const VALUES_ON_ONE_LINE: usize = 40;
+/// More faulty lines than this would push the suspects off the screen. JSON has the rest.
+const MOST_LINES: usize = 3;
 
 /// Lists stop after `top` rows, except for the intervals that were asked for by name.
 pub fn write_text(out: &mut impl Write, diff: &WaveDiff, radix: Radix, top: usize) -> io::Result<()> {
@@ -22,6 +24,10 @@ pub fn write_text(out: &mut impl Write, diff: &WaveDiff, radix: Radix, top: usiz
     write_runs(out, &diff.runs)?;
     writeln!(out, "{}", headline(diff))?;
     write_lines(out, &diff.notes)?;
+    if let Some(search) = diff.lines.as_ref().filter(|_| top > 0) {
+        let timescale = diff.pair.bad().timescale().or(diff.pair.timescale());
+        explain::lines::write_text(out, search, timescale, top.min(MOST_LINES))?;
+    }
     suspects::write_text(out, diff.pair, diff.ranking, radix, top)?;
     write_differences(out, diff, radix, top)?;
     write_list(out, "Only in the good run", diff.only_in_good, top, String::clone)?;

@@ -100,16 +100,8 @@ impl<'a> ExplanationReport<'a> {
         let (lines, search) = (explanation.lines.as_ref(), explanation.lines.as_ref().map(|lines| &*lines.search));
         let timescale =
             causes.as_ref().and_then(|causes| causes.pair()?.timescale()).or(lines.and_then(|lines| lines.timescale));
-        let mut statements: Vec<_> =
-            search.iter().flat_map(|search| &search.statements).take(MOST_STATEMENTS).cloned().collect();
-        // A pair counts in the finer of its two timescales.
-        if let Some((lines, timescale)) = lines.zip(timescale).filter(|(lines, _)| lines.timescale.is_some()) {
-            for FaultyLine { time, path, .. } in &mut statements {
-                for tick in path.iter_mut().map(|hop| &mut hop.time).chain([time]) {
-                    *tick = timescale.ticks(lines.when(*tick).time);
-                }
-            }
-        }
+        let statements = lines.map(|lines| lines.search.statements_in(lines.timescale, timescale, MOST_STATEMENTS));
+        let statements = statements.unwrap_or_default();
         let running = explanation.is_running();
         ExplanationReport {
             run: if running { RunReport::of(run).without_bucket() } else { RunReport::of(run) },
@@ -147,7 +139,12 @@ impl<'a> ExplanationReport<'a> {
 /// The signal at which each statement's path starts. There is no good value, and no match in a pair.
 fn suspects_of(statements: &[FaultyLine]) -> Vec<Suspect> {
     let source = |hop: &PathHop| {
-        Some(DriverSource { file: hop.source.file.clone(), line: hop.source.line, drivers: Vec::new() })
+        Some(DriverSource {
+            file: hop.source.file.clone(),
+            line: hop.source.line,
+            ran_at: Some(hop.time),
+            drivers: Vec::new(),
+        })
     };
     let step = |hop: &PathHop| PropagationStep {
         id: MatchId(0),
