@@ -20,6 +20,8 @@ use crate::wave::{Trace, Value};
 const MAX_EVENTS: usize = 100_000;
 /// A checker reports values that it sampled at most this many cycles earlier.
 const CHECKER_CYCLES: u64 = 2;
+/// A difference that starts within this many cycles of the first values comes from initial values or from the reset.
+const INITIAL_CYCLES: u64 = 2;
 /// A pair of values is looked for on other nets if it has this many bits after its leading zeros.
 const MIN_DISTINCTIVE_BITS: usize = 7;
 
@@ -99,6 +101,8 @@ pub struct EventTable<'a> {
     /// The clock's period, or else the usual time between events.
     pub period: u64,
     pub span: Range<u64>,
+    /// A net that differs by this time has done so from the start.
+    pub initial_end: u64,
     /// The parts of the span that did not fit in memory.
     pub omitted: OmittedTimes,
     pub anchors: Vec<u64>,
@@ -151,9 +155,12 @@ impl<'a> EventTable<'a> {
             });
             events.extend(own);
         }
+        let period = clock.map_or_else(|| usual_gap(&events), |clock| clock.period);
+        let first_values = tracks.iter().filter_map(|track| track.bad.times().first().copied()).min().unwrap_or(0);
         Ok(EventTable {
             pair,
-            period: clock.map_or_else(|| usual_gap(&events), |clock| clock.period),
+            period,
+            initial_end: first_values.saturating_add(INITIAL_CYCLES.saturating_mul(period)),
             nets,
             events,
             tracks,

@@ -13,8 +13,8 @@ use crate::compare::Difference;
 use crate::wave::split_path;
 
 /// A net is a leading suspect if it has this share of the best score, and more weight than merely differing gives.
-const LEADING_SHARE: f32 = 0.05;
-const LEADING_SHARE_IF_STEADY: f32 = 0.2;
+const LEADING_SHARE: f32 = 0.08;
+const LEADING_SHARE_WITHOUT_RTL: f32 = 0.03;
 const LEADING_HARM: f32 = 1.3;
 /// Only this many suspects get a propagation path and a source line.
 const MAX_EXPLAINED: usize = 200;
@@ -86,10 +86,8 @@ pub fn in_order(mut scored: Vec<ScoredSuspect>) -> Vec<Suspect> {
 pub fn suspects(table: &EventTable, trace: &Backtrace, fan_in: Option<&FanInTracer>) -> Vec<ScoredSuspect> {
     let scores = scores(table, trace, fan_in);
     let best = scores.iter().map(|net_score| net_score.score).fold(0.0, f32::max);
-    let is_leading = |net: usize| {
-        let share = if table.is_steady(net) && fan_in.is_none() { LEADING_SHARE_IF_STEADY } else { LEADING_SHARE };
-        scores[net].kept >= LEADING_HARM && scores[net].score >= best * share
-    };
+    let share = if fan_in.is_some() { LEADING_SHARE } else { LEADING_SHARE_WITHOUT_RTL };
+    let is_leading = |net: usize| scores[net].kept >= LEADING_HARM && scores[net].score >= best * share;
     let classifier = Classifier { table, trace, fan_in, propagation: Propagation::new(table, trace, fan_in) };
 
     // A cause is classified before its effects, because they may inherit its standing.

@@ -1,6 +1,6 @@
 //! Scores each net by the weight that it kept, and by how well it fits the usual course of a bug.
 //!
-//! The factors were fitted on bugs planted in four designs, with and without harmless edits beside them.
+//! The factors were fitted on bugs planted in six designs, with and without harmless edits beside them.
 
 use rustc_hash::FxHashMap;
 
@@ -18,10 +18,10 @@ const CLEARED_UNKNOWN: f32 = 0.1;
 /// The factor for a net that kept this much of the weight of the values that the error quotes.
 const EXPLAINS_MESSAGE: f32 = 4.0;
 const MIN_QUOTED_WEIGHT: f32 = 2.0;
-/// A difference that starts within this many cycles of the first values comes from initial values or from the reset.
-const INITIAL_CYCLES: u64 = 2;
+/// Without the RTL, the first nets to diverge after the start get this much more, since their effects may be missed.
+const FIRST_TO_DIVERGE: f32 = 4.0;
 /// Of nets that diverge together, one that holds its own value is this much likelier to be the source.
-const VARIABLE: f32 = 3.0;
+const VARIABLE: f32 = 10.0;
 /// What each further net that diverges at the same time is taken to repeat of the weight of the first.
 const REPEATED_WEIGHT: f32 = 0.8;
 /// If more nets than this fall out of step at once, one of them represents the drift.
@@ -53,13 +53,12 @@ pub fn scores(table: &EventTable, trace: &Backtrace, fan_in: Option<&FanInTracer
         NetScore { event, kept, score: kept, peers: 1, lead }
     };
     let mut scores: Vec<_> = (0..table.nets.len()).map(alone).collect();
-    pool_peers(table, &mut scores, fan_in.is_some());
-
-    let first_values = table.tracks.iter().filter_map(|track| track.bad.times().first().copied()).min().unwrap_or(0);
-    let initial_end = first_values.saturating_add(INITIAL_CYCLES.saturating_mul(table.period));
-    let mut onsets: Vec<_> = (0..scores.len()).map(|net| table.since(net)).filter(|&at| at > initial_end).collect();
+    let mut onsets: Vec<_> = (0..scores.len()).map(|net| table.since(net)).collect();
+    onsets.retain(|&onset| onset > table.initial_end && onset < u64::MAX);
     onsets.sort_unstable();
     onsets.dedup();
+    pool_peers(table, &mut scores, fan_in.is_some(), onsets.first().copied());
+
     for (net, NetScore { event, score, .. }) in scores.iter_mut().enumerate() {
         let Some(id) = *event else { continue };
         let (own, event, since) = (&table.nets[net], &table.events[id], table.since(net));
@@ -71,19 +70,20 @@ pub fn scores(table: &EventTable, trace: &Backtrace, fan_in: Option<&FanInTracer
             (is_plain && !is_known && table.is_steady(net), STEADY),
             (fan_in.is_some_and(|fan_in| fan_in.is_outside(net)), OUTSIDE_DESIGN),
             (own.known_noise.is_some(), DIFFERS_WHEN_PASSING),
-            (event.kind == MismatchKind::BadUnknown && since <= initial_end && is_cleared, CLEARED_UNKNOWN),
+            (event.kind == MismatchKind::BadUnknown && since <= table.initial_end && is_cleared, CLEARED_UNKNOWN),
             (weights(net).map(|node| node.kept.quoted).sum::<f32>() > MIN_QUOTED_WEIGHT, EXPLAINS_MESSAGE),
         ];
         *score *= factors.iter().filter(|(applies, _)| *applies).map(|(_, factor)| factor).product::<f32>();
         // The more has gone wrong before, the likelier it is that this is an effect, through a path that was missed.
-        *score /= (1.0 + onsets.partition_point(|&onset| onset < event.start.min(since)) as f32).sqrt();
+        let place = 1.0 + onsets.partition_point(|&onset| onset < event.start.min(since)) as f32;
+        *score /= if fan_in.is_some() { place.sqrt() } else { place };
     }
     scores
 }
 
 /// Nets that fall out of step together share their weight. Without the RTL so do all that diverge together, since nothing
 /// shows for sure which of them drives the others.
-fn pool_peers(table: &EventTable, scores: &mut [NetScore], has_rtl: bool) {
+fn pool_peers(table: &EventTable, scores: &mut [NetScore], has_rtl: bool, first_onset: Option<u64>) {
     let mut groups = FxHashMap::<_, Vec<usize>>::default();
     for (net, net_score) in scores.iter().enumerate().filter(|(_, net_score)| net_score.kept > 0.0) {
         let Some(event) = net_score.event.map(|id| &table.events[id]) else { continue };
@@ -94,7 +94,7 @@ fn pool_peers(table: &EventTable, scores: &mut [NetScore], has_rtl: bool) {
             false => {}
         }
     }
-    for ((_, kind), mut group) in groups {
+    for ((since, kind), mut group) in groups {
         let (peers, total): (_, f32) = (group.len(), group.iter().map(|&net| scores[net].kept).sum());
         if kind.is_none() {
             group.sort_by(|&a, &b| scores[b].kept.total_cmp(&scores[a].kept));
@@ -105,13 +105,14 @@ fn pool_peers(table: &EventTable, scores: &mut [NetScore], has_rtl: bool) {
             continue;
         }
         let most = group.iter().map(|&net| scores[net].kept).fold(0.0, f32::max);
-        let kept = most.max(total - (peers - 1) as f32 * REPEATED_WEIGHT);
+        let bonus = if Some(since) == first_onset { FIRST_TO_DIVERGE } else { 0.0 };
+        let kept = most.max(total - (peers - 1) as f32 * REPEATED_WEIGHT) + bonus;
         let mut leads: Vec<_> = group.iter().map(|&net| scores[net].lead).collect();
         leads.sort_by(|a, b| b.total_cmp(a));
         // Only one of them is the source, so the others must not crowd out the next group.
         for net in group {
             let place = 1 + leads.partition_point(|&lead| lead > scores[net].lead);
-            scores[net] = NetScore { kept, score: kept / (peers * place) as f32, peers, ..scores[net] };
+            scores[net] = NetScore { kept, score: kept / (peers as f32).sqrt() / place as f32, peers, ..scores[net] };
         }
     }
 }

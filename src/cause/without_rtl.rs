@@ -25,6 +25,10 @@ const NO_CAUSE: f32 = 0.15;
 /// The factor on the weight of a net that is known noise. It also applies to X data as the cause of a known value,
 /// because X data mostly produces more X.
 const UNLIKELY: f32 = 0.1;
+/// The factors for a net that has differed from the start, and for one whose differing is less surprising than `USUAL`.
+const DIFFERED_FROM_START: f32 = 0.2;
+const DIFFERS_AS_USUAL: f32 = 0.5;
+const USUAL: f32 = 0.3;
 
 pub struct TimingHeuristic<'a> {
     table: &'a EventTable<'a>,
@@ -161,10 +165,15 @@ impl<'a> TimingHeuristic<'a> {
         let [ours, theirs] = [cause.net, effect.net].map(|net| &self.scopes[net]);
         let distance = ours.len() + theirs.len() - 2 * ours.iter().zip(theirs).take_while(|(a, b)| a == b).count();
         let is_unknown_data = cause.kind == MismatchKind::BadUnknown && table.tracks[cause.net].bad.width() > 1;
-        let reasons_against =
-            [table.nets[cause.net].known_noise.is_some(), is_unknown_data && effect.kind == MismatchKind::Values];
-        let trust: f32 = reasons_against.into_iter().filter(|&applies| applies).map(|_| UNLIKELY).product();
-        let share = trust * (fresh * table.surprise(id, effect.start) + dormant) / (1.0 + 0.5 * distance as f32);
+        let (surprise, started) = (table.surprise(id, effect.start), table.initial_end.saturating_add(table.period));
+        let factors = [
+            (table.nets[cause.net].known_noise.is_some(), UNLIKELY),
+            (is_unknown_data && effect.kind == MismatchKind::Values, UNLIKELY),
+            (table.since(cause.net) <= table.initial_end && effect.start > started, DIFFERED_FROM_START),
+            (surprise < USUAL, DIFFERS_AS_USUAL),
+        ];
+        let trust: f32 = factors.iter().filter(|(applies, _)| *applies).map(|(_, factor)| factor).product();
+        let share = trust * (fresh * surprise + dormant) / (1.0 + 0.5 * distance as f32);
         Cause { event: id, link: CauseKind::Precedes, share }
     }
 }
