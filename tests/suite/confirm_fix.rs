@@ -137,6 +137,31 @@ fn the_symptom_may_be_an_undumped_word_or_a_signal_that_stopped() {
 
 #[test]
 #[ignore = "needs Icarus"]
+fn wrong_data_may_wait_on_its_port_until_the_testbench_does_something() {
+    let adder = ADDER.replace("count != LIMIT", "count < LIMIT");
+    let busy = BENCH.replace("#100 $finish", "#70 step = 0;\n    #30 $finish");
+    for (bench, outcome, words) in [(BENCH, Confirmed, "sum is 'h12"), (&busy, Unsure, "differs already at 85 ns")] {
+        let scratch = recorded(&[("adder.sv", &adder), ("tb.sv", bench)], &[]);
+        let edit = fix(&scratch.path().join("adder.sv"), "< LIMIT", "<= LIMIT");
+        assert_shows(confirm(&alone(&scratch, &request(&scratch, &["sum=18@104ns"])), &edit), outcome, words);
+    }
+}
+
+#[test]
+#[ignore = "needs Icarus"]
+fn a_design_with_no_clock_and_a_waveform_with_no_timescale_are_replayed() {
+    let scratch = Scratch::new();
+    let text = "module adder(input [3:0] a, output reg [3:0] y);\n  always @* y = a == 2 ? 0 : a + 1;\nendmodule\n";
+    let file = scratch.write("adder.sv", text);
+    let vars = "$scope module dut $end $var wire 4 a a $end $var wire 4 y y $end $upscope $end $enddefinitions $end";
+    scratch.write("bad.vcd", format!("{vars}\n#0\nb0 a\nb1 y\n#10\nb10 a\nb0 y\n#20\nb11 a\nb100 y\n#30\n"));
+    let session = alone(&scratch, &request(&scratch, &["dut.y=3@15"]));
+    assert_shows(confirm(&session, &fix(&file, "? 0", "? 3")), Confirmed, "y is 'h3 instead of 'h0");
+    assert_shows(confirm(&session, &fix(&file, "== 2 ? 0", "== 0 ? 0")), Unsure, "y differs already at 10, so");
+}
+
+#[test]
+#[ignore = "needs Icarus"]
 fn rtl_that_does_not_fail_as_recorded_confirms_nothing() {
     let scratch = recorded(&[], &[]);
     let other = scratch.write("adder.sv", ADDER.replace("count + 1", "count + 2"));

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::base::time::Timescale;
 use crate::base::vector::Vector;
 use crate::cause::lines::{Symptom, SymptomKind};
 use crate::io::Progress;
@@ -32,6 +33,8 @@ pub struct Recording {
     pub symptoms: Vec<ProbedSymptom>,
     pub probing: Probing,
     pub reference: Option<RecordedPorts>,
+    /// `None` if the waveform's times are bare numbers.
+    pub timescale: Option<Timescale>,
     /// The tick at which the failure was reported.
     pub failure: u64,
     /// The last tick that matters.
@@ -92,8 +95,12 @@ impl Failure {
         let instance = self.binding.model().instances().find(is_replayed).unwrap_or(self.binding.root());
         let (mut probing, signals) = (Probing::default(), plan.signals(self.wave()));
         let mut probe = |part: Part| {
-            let is_exact = part.width == 1 || self.binding.name(part.variable, part.low, part.width).ends_with(']');
-            self.binding.type_of(part.variable, part.low, part.width).map(drop).or(is_exact.then_some(()))?;
+            // Bits that no one select covers have the name of something wider.
+            let name = self.binding.name(part.variable, part.low, part.width);
+            let is_slice = name.rsplit('[').next().is_some_and(|select| select.contains(':'));
+            if part.width > 1 && !is_slice && self.binding.type_of(part.variable, part.low, part.width).is_none() {
+                return None;
+            }
             probing.probes.push((self.inner_name(instance, part)?, part.width.try_into().ok()?));
             Some(plan.ports.len() + probing.probes.len() - 1)
         };
@@ -128,7 +135,17 @@ impl Failure {
             return Err(ReplayError::Plan(why.to_owned()));
         }
         let until = symptoms.iter().map(|symptom| symptom.time).fold(self.time, u64::max);
-        Ok(Recording { plan, ports, instance, symptoms, probing, reference, failure: self.time, until })
+        Ok(Recording {
+            plan,
+            ports,
+            instance,
+            symptoms,
+            probing,
+            reference,
+            timescale: wave.timescale(),
+            failure: self.time,
+            until,
+        })
     }
 
     /// The name of `part` as seen from `instance`, if it is within that.

@@ -7,9 +7,10 @@ use std::io;
 
 use super::failure::{ProbedSymptom, Recording};
 use super::{Confirmation, FixOutcome};
+use crate::base::time::time_text;
 use crate::base::vector::Vector;
 use crate::cause::lines::SymptomKind;
-use crate::replay::{LogicStates, RecordedPorts, ReplayError, SamplingEdges, SettledValues};
+use crate::replay::{LogicStates, PortRole, RecordedPorts, ReplayError, SamplingEdges, SettledValues};
 use crate::session::wording::briefly;
 use crate::sim::Simulator;
 use crate::wave::{Direction, Radix, Value};
@@ -38,6 +39,8 @@ impl Judge<'_> {
         let edges = &SamplingEdges::of(plan, ports, checked)?;
         let (outcome, clause) = match (self.by_symptoms(edges)?, self.by_reference(edges)?) {
             (Some((Confirmed, alone)), Some((Refuted | Unsure, paired))) => (Unsure, format!("{alone}, but {paired}")),
+            // The reference run is better evidence than a reading of the message, unless it has other stimulus.
+            (Some((Refuted, _)), Some(paired @ (Confirmed, _))) if self.changes_a_symptom()? => paired,
             (Some((Refuted, alone)), Some((Confirmed, paired))) => (Unsure, format!("{paired}, but {alone}")),
             (Some(alone @ (Refuted, _)), _) | (Some(alone), None) => alone,
             (_, Some(paired)) => paired,
@@ -57,7 +60,7 @@ impl Judge<'_> {
     }
 
     fn shown_time(&self, tick: u64) -> String {
-        self.recording.ports.tick().time(tick).to_string()
+        time_text(self.recording.timescale, tick)
     }
 
     /// The last tick of the failing run that `ports` cover.
@@ -93,6 +96,16 @@ impl Judge<'_> {
         }))
     }
 
+    fn changes_a_symptom(&self) -> io::Result<bool> {
+        for &ProbedSymptom { time, channel, .. } in &self.recording.symptoms {
+            let mut old = self.values(&self.unedited.on_recorded_inputs)?;
+            if old.at(time)?[channel] != self.values(&self.edited.on_recorded_inputs)?.at(time)?[channel] {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// What has become of one symptom, and the tick that shows it.
     fn at_failure(&self, symptom: &ProbedSymptom) -> io::Result<(Finding, u64)> {
         use FixOutcome::{Confirmed, Refuted, Unsure};
@@ -125,10 +138,10 @@ impl Judge<'_> {
             SymptomKind::Unknown if edited.source.states == LogicStates::Two => {
                 (Unsure, format!("there is no x, so it cannot be shown that {name} loses its x"))
             }
+            SymptomKind::Stopped { .. } => (Refuted, format!("{name} still does not move")),
             _ if is_right(old) => (Unsure, format!("{name} is {was} as expected even without the edit")),
             _ if is_unchecked => (Unsure, format!("the checker would not look at {name} at the time of the failure")),
             _ if is_right(new) => (Confirmed, format!("{name} is {is} instead of {was} at the failure")),
-            SymptomKind::Stopped { .. } => (Refuted, format!("{name} still does not move")),
             _ if new == old => (Refuted, format!("{name} is still {is} at the failure")),
             SymptomKind::Wrong { expected: None } => {
                 (Unsure, format!("{name} becomes {is}, but its right value is not known"))
@@ -157,24 +170,43 @@ impl Judge<'_> {
         let Recording { plan, ports, symptoms, .. } = self.recording;
         let (mut recorded, mut new) = (self.values(ports)?, self.values(&self.edited.on_recorded_inputs)?);
         let mut old = self.values(&self.unedited.on_recorded_inputs)?;
+        let waits = symptoms.iter().map(|symptom| Ok((&symptom.ports, self.waiting_since(symptom)?)));
+        let waits = waits.collect::<io::Result<Vec<_>>>()?;
         for tick in edges.ticks(plan, ports, last)? {
             let (recorded, old, new) = (recorded.at(tick)?, old.at(tick)?, new.at(tick)?);
-            // The wrong value may stand on its port for a while, until the handshake lets the checker see it.
-            let is_waiting = |port: usize, symptom: &ProbedSymptom| {
-                symptom.ports.contains(&port)
-                    && symptom.recorded.as_ref() == Some(&old[symptom.channel])
-                    && symptom.checked_when.iter().any(|&(each, level)| old[each].level() == Some(!level))
-            };
-            let has_changed = |&port: &usize| {
-                new[port] != old[port]
-                    && self.misses(&new[port], &recorded[port])
-                    && !symptoms.iter().any(|symptom| is_waiting(port, symptom))
-            };
+            let is_waiting = |port: usize| waits.iter().any(|(ports, since)| ports.contains(&port) && tick >= *since);
+            let has_changed =
+                |&port: &usize| new[port] != old[port] && self.misses(&new[port], &recorded[port]) && !is_waiting(port);
             if let Some(port) = self.outputs().find(has_changed) {
                 return Ok(Some(format!("{} differs already at {}", plan.ports[port].name, self.shown_time(tick + 1))));
             }
         }
         Ok(None)
+    }
+
+    /// The tick since which wrong data has stood on its port, waiting to be checked. That is so while its handshake is
+    /// incomplete, or, without one, while the testbench changes no input. A flag is never just waiting, as it may be polled.
+    fn waiting_since(&self, symptom: &ProbedSymptom) -> io::Result<u64> {
+        let (plan, mut values) = (&self.recording.plan, self.values(&self.unedited.on_recorded_inputs)?);
+        let has_handshake = !symptom.checked_when.is_empty();
+        let inputs = plan.driven().filter(|(_, port)| port.role != PortRole::Clock && !has_handshake);
+        let watched: Vec<_> = inputs.map(|(port, _)| port).chain([symptom.channel]).collect();
+        let (mut before, mut since) = (values.at(0)?.to_vec(), 0);
+        if matches!(symptom.kind, SymptomKind::Stopped { .. }) || before[symptom.channel].width() == 1 && !has_handshake
+        {
+            return Ok(u64::MAX);
+        }
+        let is_checked = |values: &[Vector]| {
+            has_handshake && symptom.checked_when.iter().all(|&(each, level)| values[each].level() == Some(level))
+        };
+        while let Some(tick) = values.next_tick().filter(|&tick| tick <= symptom.time) {
+            let now = values.at(tick)?;
+            if watched.iter().any(|&each| now[each] != before[each]) || is_checked(&before) && !is_checked(now) {
+                since = tick;
+            }
+            before.clone_from_slice(now);
+        }
+        Ok(since)
     }
 
     /// `None` without a reference run, or if its inputs show no fault in the unedited RTL.
