@@ -119,6 +119,28 @@ fn an_edit_must_give_the_expected_value_and_change_no_earlier_output() {
 
 #[test]
 #[ignore = "needs Icarus"]
+fn explain_runs_a_simulator_only_when_asked_and_leaves_nothing_behind() {
+    let scratch = recorded(&[], &[]);
+    scratch.write_aged("bad.log", "UVM_ERROR tb.sv(9) @ 85 ns: sb [SUM] sum mismatch: expected 0x12, got 0x0f\n");
+    let temporary = scratch.path().join("tmp");
+    std::fs::create_dir(&temporary).unwrap();
+    let explain = |more: &[&str], path: Option<&str>| {
+        let mut command = scratch.command(env!("CARGO_BIN_EXE_dvlens"));
+        command.args(["explain", "bad.log", "bad.vcd", "--rtl", "adder.sv"]).args(more).env("TMPDIR", &temporary);
+        let printed = String::from_utf8(command.envs(path.map(|path| ("PATH", path))).output().unwrap().stdout);
+        printed.unwrap().split_whitespace().collect::<Vec<_>>().join(" ")
+    };
+    let first = |more| serde_json::from_str::<serde_json::Value>(&explain(more, None)).unwrap()["statements"][0].take();
+    assert_eq!(first(&["--json"])["confirmed"], false);
+    assert_eq!(first(&["--json", "--confirm"])["confirmed"], true);
+    let (shown, lacking) = (explain(&["--confirm"], None), explain(&["--confirm", "icarus"], Some("/nonexistent")));
+    assert!(shown.contains("Icarus confirms the edit: sum is 'h12 instead of 'h0f"), "{shown}");
+    assert!(lacking.contains("No edit is confirmed: confirming needs Icarus (iverilog) on PATH."), "{lacking}");
+    assert_eq!(temporary.read_dir().unwrap().count(), 0);
+}
+
+#[test]
+#[ignore = "needs Icarus"]
 fn the_symptom_may_be_an_undumped_word_or_a_signal_that_stopped() {
     let scratch = recorded(&[], &[]);
     let session = alone(&scratch, &request(&scratch, &["tb.dut.mem[0]=4@44ns"]));

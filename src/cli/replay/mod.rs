@@ -2,7 +2,7 @@
 
 mod edit;
 mod shrink;
-mod signals;
+pub(super) mod signals;
 mod source;
 mod testbench;
 

@@ -19,7 +19,10 @@ pub struct SettledValues<'a> {
 
 impl SamplingEdges {
     /// The edges rise, unless a clock falls right after the tick `checked`, whose value the testbench is known to read.
-    pub fn of(plan: &Plan, recording: &RecordedPorts, checked: u64) -> io::Result<SamplingEdges> {
+    pub fn of(plan: &Plan, recording: &RecordedPorts, checked: Option<u64>) -> io::Result<SamplingEdges> {
+        let Some(checked) = checked else {
+            return Ok(SamplingEdges(plan.clocks().map(|clock| (clock, true)).collect()));
+        };
         let mut values = SettledValues::of(recording, recording.tick())?;
         let before = values.at(checked)?.to_vec();
         let after = values.at(checked.saturating_add(1))?;

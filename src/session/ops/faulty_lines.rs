@@ -82,7 +82,9 @@ impl Session {
             };
         }
         search.symptoms = symptoms.into_iter().map(|symptom| symptom.basis).collect();
-        self.confirm_fixes(&mut search, progress)?;
+        if effort == SearchEffort::TryEdits {
+            self.confirm_fixes(&mut search, progress)?;
+        }
         Ok(search)
     }
 

@@ -35,8 +35,8 @@ impl Judge<'_> {
     pub fn confirmation(&self) -> Result<Confirmation, ReplayError> {
         use FixOutcome::{Confirmed, Refuted, Unsure};
         let Recording { plan, ports, symptoms, failure, .. } = self.recording;
-        let checked = symptoms.first().map_or(failure.saturating_sub(1), |first| first.time);
-        let edges = &SamplingEdges::of(plan, ports, checked)?;
+        let before_report = failure.checked_sub(1).filter(|_| *failure < ports.end());
+        let edges = &SamplingEdges::of(plan, ports, symptoms.first().map(|first| first.time).or(before_report))?;
         let (outcome, clause) = match (self.by_symptoms(edges)?, self.by_reference(edges)?) {
             (Some((Confirmed, alone)), Some((Refuted | Unsure, paired))) => (Unsure, format!("{alone}, but {paired}")),
             // The reference run is better evidence than a reading of the message, unless it has other stimulus.

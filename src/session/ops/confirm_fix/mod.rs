@@ -10,7 +10,7 @@ mod start_state;
 
 use std::path::Path;
 
-use crate::base::text::printable;
+use crate::base::text::{counted, printable};
 use crate::cause::lines::{Fix, LineConclusion, LineSearch};
 use crate::io::Progress;
 use crate::replay::ReplayError;
@@ -110,15 +110,13 @@ fn apply(search: &mut LineSearch, results: Vec<(usize, Confirmation)>) {
         }
     }
     let (source, sentence) = (&search.statements[*told].source, &result.sentence);
-    let confirmed = with_outcome(FixOutcome::Confirmed).count();
+    let others = match with_outcome(FixOutcome::Confirmed).count() {
+        0 | 1 => String::new(),
+        count => format!(" So does an edit of {}.", counted(count - 1, "other line")),
+    };
+    // An edit of a sound line can make up for a fault elsewhere, so a confirmation makes the conclusion no firmer.
     search.answer = match (result.outcome, *told) {
-        (FixOutcome::Confirmed, _) if confirmed > 1 => {
-            format!("An edit of any of {confirmed} lines cures the failure, and {source} is the likeliest. {sentence}")
-        }
-        (FixOutcome::Confirmed, _) => {
-            search.conclusion = LineConclusion::Line;
-            format!("An edit of {source} cures the failure. {sentence}")
-        }
+        (FixOutcome::Confirmed, _) => format!("An edit of {source} cures this failure.{others} {sentence}"),
         (FixOutcome::Refuted, 0) => {
             search.conclusion = LineConclusion::Undecided;
             format!("{source} is the likeliest line, but its edit was dropped. {sentence}")
@@ -126,6 +124,9 @@ fn apply(search: &mut LineSearch, results: Vec<(usize, Confirmation)>) {
         (FixOutcome::Unsure, 0) => format!("{} {sentence}", search.answer),
         _ => format!("{} An edit of {source} was tried. {sentence}", search.answer),
     };
+    if *told > 0 && result.outcome == FixOutcome::Confirmed {
+        search.conclusion = LineConclusion::Undecided;
+    }
     search.statements.sort_by_key(|statement| !statement.confirmed);
 }
 
