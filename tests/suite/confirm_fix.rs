@@ -184,6 +184,16 @@ fn a_design_with_no_clock_and_a_waveform_with_no_timescale_are_replayed() {
 
 #[test]
 #[ignore = "needs Icarus"]
+fn an_input_that_the_faulty_design_ignores_races_with_the_clock_like_the_others() {
+    let clock = "always begin #5 rst = $time < 20; step = $time / 10; clk = 1; #5 clk = 0; end";
+    let bench = BENCH.replace("always #5 clk = !clk;", clock).replace("#20 rst = 0;", "");
+    let scratch = recorded(&[("tb.sv", &bench), ("adder.sv", &ADDER.replace("sum + step", "0 * step"))], &[]);
+    let edit = fix(&scratch.path().join("adder.sv"), "0 * step", "step");
+    assert_shows(confirm(&alone(&scratch, &request(&scratch, &["sum=2@34ns"])), &edit), Confirmed, "sum is 'h02");
+}
+
+#[test]
+#[ignore = "needs Icarus"]
 fn rtl_that_does_not_fail_as_recorded_confirms_nothing() {
     let scratch = recorded(&[], &[]);
     let other = scratch.write("adder.sv", ADDER.replace("count + 1", "count + 2"));

@@ -7,7 +7,9 @@ use super::timing_search::{TimingSearch, agreement};
 use super::{Compiler, Confinement, Simulation, harness};
 use crate::base::vector::Vector;
 use crate::io::Progress;
-use crate::replay::{MatchedBy, Plan, Port, RecordedPorts, ReplayError, ReplayVerdict, Script, check, verilog};
+use crate::replay::{
+    MatchedBy, Plan, Port, PortRole, RecordedPorts, ReplayError, ReplayVerdict, Script, Timing, check, verilog,
+};
 use crate::rtl::Sources;
 use crate::sim::Simulator;
 use crate::wave::{Direction, Wave};
@@ -147,11 +149,26 @@ impl<'a> ProbedBuild<'a> {
             let far = well_past(until, plan, recording)?;
             for end in [far].into_iter().chain((reached < near && near < far).then_some(near)) {
                 if let Some(found) = self.search(recording, end).repair(plan, reached)? {
-                    return Ok(Some(found));
+                    return self.with_inputs_alike(found, recording, end).map(Some);
                 }
             }
         }
         Ok((reached >= near).then(|| plan.clone()))
+    }
+
+    /// A faulty design may ignore an input, so that any timing of it matches, and yet an edit makes it matter. A testbench
+    /// that drives some inputs before the edge most likely drives them all so.
+    fn with_inputs_alike(&self, found: Plan, recording: &RecordedPorts, end: u64) -> Result<Plan, ReplayError> {
+        if found.ports.iter().all(|port| port.timing != Some(Timing::Before)) {
+            return Ok(found);
+        }
+        let mut alike = found.clone();
+        for (port, recorded) in alike.ports.iter_mut().zip(found.recorded_timings(recording)) {
+            if port.drive && port.role == PortRole::Data && recorded.is_none() {
+                port.timing.get_or_insert(Timing::Before);
+            }
+        }
+        Ok(if self.search(recording, end).reach(&alike, end)? >= end { alike } else { found })
     }
 
     fn search<'s>(&'s self, recording: &'s RecordedPorts, end: u64) -> TimingSearch<'s> {
