@@ -53,7 +53,7 @@ fn the_credit_leak_is_told_from_its_suspect_to_the_watchdog() {
     let told = report(&scratch, LEAK);
     assert_eq!(
         column(&told["story"], "kind"),
-        "suspect wrong-transaction chain metric stuck-handshake completions-stop stalled message chain first-error"
+        "suspect chain wrong-transaction metric chain stuck-handshake completions-stop stalled message first-error"
     );
     let (suspect, stalled) = (&told["suspects"][0], step(&told, "stalled").unwrap());
     assert_eq!(
@@ -323,7 +323,7 @@ fn each_line_on_the_screen_leads_to_its_pane_and_back() {
     for (label, pane, row, cursor) in [
         ("suspect", "Divergence", "give_back", "14,295 ns"),
         ("wrong", "Divergence", "credits=8 txn_id=1121", "14,605 ns"),
-        ("then", "Divergence", "credits_q", "17,035 ns"),
+        ("then", "Divergence", "credits_q", "14,305 ns"),
         ("metric", "Metrics", "▾credits", "21,000 ns"),
         ("stuck", "Divergence", "job_ready", "24,355 ns"),
         ("hang", "Metrics", "▾queue_depth", "25,000 ns"),
