@@ -293,6 +293,54 @@ fn the_rtl_adds_the_line_that_assigns_the_suspect() {
     );
 }
 
+/// A counter that steps by 2 from 3, with the dump of its first 8 cycles.
+fn skipping_counter() -> Scratch {
+    let scratch = Scratch::new();
+    let rtl = "module counter(input clk, rst, output reg [3:0] count);\n  always @(posedge clk)\n    if (rst) count <= 0;\n    else if (count == 3) count <= count + 2;\n    else count <= count + 1;\nendmodule\n";
+    scratch.write("counter.v", rtl);
+    let mut dump = "$timescale 1ns $end $scope module dut $end $var wire 1 c clk $end $var wire 1 r rst $end \
+        $var reg 4 n count $end $upscope $end $enddefinitions $end\n#0\n0c\n1r\nbx n\n"
+        .to_owned();
+    for (cycle, count) in [0, 1, 2, 3, 5, 6, 7, 8].into_iter().enumerate() {
+        dump += &format!("#{}\n1c\nb{count:b} n\n#{}\n0c\n0r\n", 10 * cycle + 5, 10 * cycle + 10);
+    }
+    scratch.write_aged("dump.vcd", dump);
+    scratch.write_aged("sim.log", log(&["0 WARNING CFG no coverage", "55 ERROR SB count is 5, expected 4"]));
+    scratch
+}
+
+#[test]
+fn the_answer_comes_first_and_then_the_line_its_fix_and_the_path() {
+    let scratch = skipping_counter();
+    let text = explain(&scratch, "sim.log dump.vcd --rtl counter.v").stdout;
+    let places = ["answer ", "\nline     counter.v:4", "\nfix      - ", "not confirmed", " path ", " ERROR "];
+    let places = places.map(|label| text.find(label).unwrap_or_else(|| panic!("no {label} in\n{text}")));
+    assert!(places[0] == 0 && places.is_sorted() && !text.contains("missing") && !text.contains("coverage"), "{text}");
+    assert!(text.lines().count() < 24 && text.lines().all(|line| line.chars().count() <= 80), "{text}");
+    let told = report(&scratch, "sim.log dump.vcd --rtl counter.v");
+    assert_eq!(
+        json!([told["statements"][0]["line"], told["suspects"][0]["signal"], told["timescale"], told["symptoms"]]),
+        json!([4, "dut.count", "1ns", ["dut.count is 0x5, not 0x4 at 55 ns."]])
+    );
+    assert!(explain(&scratch, "sim.log dump.vcd --rtl counter.v --markdown").stdout.contains("### The likeliest line"));
+    assert!(explain(&scratch, "sim.log dump.vcd").stdout.contains("the RTL, which would name the faulty line"));
+}
+
+#[test]
+fn a_waveform_is_enough_if_the_user_says_what_is_wrong() {
+    let scratch = skipping_counter();
+    assert_eq!(report(&scratch, "dump.vcd --rtl counter.v --expect count=4@50ns")["statements"][0]["line"], 4);
+    for (words, problem) in [
+        ("--rtl counter.v", "--expect"),
+        ("--expect count=4@50ns", "needs the RTL"),
+        ("--rtl counter.v --expect count=4", "add @TIME"),
+        ("--rtl counter.v --expect count", "SIGNAL=VALUE"),
+    ] {
+        let refused = explain(&scratch, &format!("dump.vcd {words}"));
+        assert!(refused.status == 2 && refused.stderr.contains(problem), "{words}: {}", refused.stderr);
+    }
+}
+
 #[test]
 fn asking_for_the_source_asks_for_the_rtl() {
     let mut screen = on_the_leak(SMALL);
