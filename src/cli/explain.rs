@@ -93,8 +93,8 @@ fn explain(session: &Session, ranking: &RankingArgs) -> anyhow::Result<Explanati
     let (progress, start) = (&Progress::default(), Instant::now());
     let status = || {
         let preview = preview.lock().ok().and_then(|mut text| text.take_if(|_| start.elapsed() >= PATIENCE));
-        let percent = progress.percent().map(|percent| format!(" {percent}%")).unwrap_or_default();
-        format!("{}trying edits{percent}; --search-time limits this", preview.unwrap_or_default())
+        let seconds = start.elapsed().as_secs();
+        format!("{}trying edits, {seconds} s; --search-time limits this", preview.unwrap_or_default())
     };
     let search = || session.explain_lines(&mut explanation, SearchEffort::TryEdits, progress);
     front::with_status(status, || ranking.interruptible(progress, search))??;

@@ -59,7 +59,9 @@ pub fn render(explanation: &Explanation) -> String {
         &(events + &section("Waveform around the suspect", sketch(explanation, WAVEFORM_WIDTH, usize::MAX)) + &limits);
     let Reruns { good, bad, notes } = &explanation.reruns;
     let own = explanation.triage.rerun_command(&explanation.run);
-    if explanation.rerun().is_some() && (own.is_none() || explanation.is_missing(EvidenceKind::Waveform)) {
+    let needs_waves =
+        own.is_none() && explanation.answered().is_none() || explanation.is_missing(EvidenceKind::Waveform);
+    if explanation.rerun().is_some() && needs_waves {
         let commands = ["# this build", bad, "# the last good build", good].map(str::to_owned);
         text +=
             &section("Rerun with dumping on", commands.into_iter().chain(notes.iter().map(|note| format!("# {note}"))));
