@@ -24,6 +24,14 @@ pub fn is_reset_name(leaf: &str) -> bool {
     RESET.is_match(leaf)
 }
 
+/// The level at which a reset is active: low for names such as `rst_n`, `resetn` and `nrst`.
+pub fn reset_level(leaf: &str) -> bool {
+    match RESET.captures(leaf) {
+        Some(parts) => parts.get(1).or(parts.get(2)).is_none(),
+        None => !leaf.to_ascii_lowercase().ends_with("_n"),
+    }
+}
+
 impl Wave {
     /// The clock that the user named, or else the outermost signal that is named like a clock.
     pub(crate) fn clock(&self, named: Option<&str>) -> Result<SignalId, WaveError> {
@@ -82,13 +90,8 @@ impl Wave {
         all.filter(move |&signal| self.width(signal) == 1 && fits(self.hierarchy().leaf(signal)))
     }
 
-    /// The level at which a reset is active: low for names such as `rst_n`, `resetn` and `nrst`.
     pub(crate) fn active_level(&self, reset: SignalId) -> bool {
-        let leaf = self.hierarchy().leaf(reset);
-        match RESET.captures(leaf) {
-            Some(parts) => parts.get(1).or(parts.get(2)).is_none(),
-            None => !leaf.to_ascii_lowercase().ends_with("_n"),
-        }
+        reset_level(self.hierarchy().leaf(reset))
     }
 
     /// The value of a one-bit signal, if that is 0 or 1.

@@ -28,7 +28,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
 
-pub(crate) use clock_reset::{is_clock_name, is_reset_name};
+pub(crate) use clock_reset::{is_clock_name, is_reset_name, reset_level};
 pub(crate) use convert::Portion;
 pub use cycles::CycleOptions;
 pub(crate) use cycles::{CycleSignal, PeriodicSignal};

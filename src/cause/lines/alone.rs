@@ -66,7 +66,7 @@ pub fn search_alone(
     }
     let in_others = search.hear(others, symptoms, &mut evidence, &mut files, &mut found.notes)?;
 
-    let mut ranker = Ranker::new(Blamer { circuit, evidence: &evidence, guards: &search.guards }, &mut files);
+    let mut ranker = Ranker::new(Blamer::new(&baseline, &evidence, &search.guards, &mut files), &mut files);
     if terms.effort == SearchEffort::TryEdits {
         let blocks =
             checks.wrong_bits().flat_map(|bits| circuit.wiring.writers[circuit.net_index(bits.start) as usize].clone());
@@ -94,8 +94,11 @@ pub fn search_alone(
 
     let has_fix = found.statements.first().is_some_and(|first| first.fix.is_some());
     let most_blame = ranker.by_line.values().copied().fold(0.0, f32::max);
-    for origin in evidence.origins.iter().filter(|origin| origin.weight > 0.3) {
+    for origin in evidence.origins.iter().filter(|origin| origin.is_direct && origin.weight > 0.3) {
         let OriginCause::Outside { net, is_unknown } = origin.cause else { continue };
+        if ranker.blamer.is_undriven(net) {
+            continue;
+        }
         let (net, when) = (&circuit.nets[net as usize], time_text(timescale, recording.times[origin.moment as usize]));
         let name = history.name(circuit.part_of(&net.bits));
         if net.has_driver {
@@ -156,8 +159,7 @@ impl<'a> Search<'a> {
             }
             evidence.add_passes(&own, TRUST_IN_OTHERS);
             passing += usize::from(is_passing);
-            let mut by_line =
-                Ranker::new(Blamer { circuit: self.circuit, evidence: &own, guards: &self.guards }, files).by_line;
+            let mut by_line = Ranker::new(Blamer::new(&baseline, &own, &self.guards, files), files).by_line;
             let most = by_line.values().copied().fold(0.0, f32::max);
             by_line.values_mut().for_each(|blame| *blame /= most);
             shares.extend((most > 0.0).then_some(by_line));

@@ -108,6 +108,7 @@ impl<'a> Checks<'a> {
             };
             let trust = match sign {
                 _ if moment >= self.trusted_until || sign.is_some_and(|sign| moment >= sign.moment) => 0.0,
+                Some(sign) if matches!(sign.symptom.kind, SymptomKind::Stopped { .. }) => tuned("stopped", 0.5),
                 Some(sign) if sign.symptom.checked_when.iter().all(is_qualified) => {
                     sign.symptom.confidence.max(tuned("weak", 0.25)).sqrt()
                 }
@@ -277,6 +278,7 @@ impl Seeds for Checks<'_> {
 impl Judge for Checks<'_> {
     fn judge(&self, baseline: &Baseline, logic: &Logic, stretches: u64) -> Outcome {
         let (mut changed, mut cure, mut is_broken) = ([0u32; 2], 0f32, false);
+        let mut makes_unknown = false;
         let last = self.signs.iter().map(|sign| sign.moment).max().unwrap_or(0);
         let most_changed = [MOST_CHANGED[0], if self.is_telling() { u32::MAX } else { MOST_CHANGED[1] }];
         let work = baseline.run_edited(logic, stretches, |simulator, moments| {
@@ -284,7 +286,10 @@ impl Judge for Checks<'_> {
                 baseline.follow(simulator, moment);
                 let (store, mut trust) = (simulator.store(), 0f32);
                 for (watched, &(value, own)) in self.row(moment) {
-                    if store.0[watched.word].differences(value) & watched.mask & !value.unknown != 0 {
+                    let (now, known) = (store.0[watched.word], watched.mask & !value.unknown);
+                    // A checker passes over what its model does not know, so an x may be what was meant.
+                    makes_unknown |= own > 0.0 && now.unknown & known != 0;
+                    if now.differences(value) & known & !now.unknown != 0 {
                         trust = trust.max(own);
                     }
                 }
@@ -303,9 +308,9 @@ impl Judge for Checks<'_> {
         let of_checked = if changed[0] == 0 { 1.0 } else { 0.04 * 0.5f32.powi(changed[0] as i32) };
         let of_others = if changed[1] == 0 { 1.0 } else { (0.25 * 0.85f32.powi(changed[1].min(99) as i32)).max(0.03) };
         Outcome {
-            credit: cure * of_checked * of_others,
+            credit: cure * of_checked * of_others * if makes_unknown { 0.5 } else { 1.0 },
             cures: cure >= 1.0,
-            is_harmless: changed == [0, 0],
+            is_harmless: changed == [0, 0] && !makes_unknown,
             work,
             debug: (cure, changed),
         }
@@ -313,6 +318,7 @@ impl Judge for Checks<'_> {
 
     fn chance_of_a_cure(&self) -> f32 {
         match self.signs.first().map(|sign| (&sign.symptom.kind, sign.bits.end - sign.bits.start)) {
+            _ if self.has_unknown() => 10.0,
             _ if self.is_telling() => 0.002,
             Some((SymptomKind::Wrong { expected: Some(_) }, 2..)) => 0.1,
             Some((SymptomKind::Stopped { .. }, _)) => 1.0,

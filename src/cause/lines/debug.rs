@@ -37,7 +37,10 @@ pub fn dump(ranker: &super::ranking::Ranker, chance: f32) {
                 Held(_) => ("held", own, Default::default()),
                 NoItem => ("noitem", own, Default::default()),
                 MadeUnknown(_) => ("madex", own, Default::default()),
-                NeverAssigned { .. } => ("never", own, Default::default()),
+                Unassigned { has_driver: false, .. } => ("undriven", own, Default::default()),
+                Odd(..) => ("odd", own, Default::default()),
+                Latched(_) => ("latch", own, Default::default()),
+                Unassigned { .. } => ("never", own, Default::default()),
                 TooNarrow(_) => ("narrow", own, Default::default()),
                 Triggered => ("trig", own, Default::default()),
             };
@@ -72,7 +75,8 @@ pub fn dump(ranker: &super::ranking::Ranker, chance: f32) {
                 t.outcome.unwrap().credit,
                 t.outcome.unwrap().debug,
                 i,
-                t.promise
+                t.promise,
+                t.broken
             ])
         })
         .collect();

@@ -74,7 +74,7 @@ pub fn search_paired(
         }
         explained.push(mismatches.key.recorded.word);
         let evidence = sweep(&baseline, &guards, &mismatches, progress)?;
-        let mut ranker = Ranker::new(Blamer { circuit, evidence: &evidence, guards: &guards }, &mut files);
+        let mut ranker = Ranker::new(Blamer::new(&baseline, &evidence, &guards, &mut files), &mut files);
         if terms.effort == SearchEffort::TryEdits {
             let blocks = circuit.wiring.writers
                 [circuit.net_index(u64::from(mismatches.key.recorded.word) * 64) as usize]

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::blame::{Blame, Blamer, Cause};
+use super::blame::{Blame, Blamer, Cause, Oddity};
 use super::edits::{BlockEdit, Edit, Proposer, SourceFiles, blocking_assignments};
 use super::slice::Sighting;
 use super::trial::{Allowance, Bench, Ground, Judge, Trial};
@@ -65,7 +65,7 @@ impl<'a> Ranker<'a> {
                     holds += 1;
                     self.propose_insertions(&proposer, index, sighting);
                 }
-                (Cause::Ran | Cause::Computed { .. } | Cause::MadeUnknown(_), Some(sighting))
+                (Cause::Ran | Cause::Computed { .. } | Cause::Odd(..) | Cause::MadeUnknown(_), Some(sighting))
                     if statements.len() < MOST_STATEMENTS && statements.insert(sighting.action) =>
                 {
                     self.propose_for_statement(&proposer, index, sighting.action, &mut parameters);
@@ -112,6 +112,7 @@ impl<'a> Ranker<'a> {
             ground,
             blame,
             promise: prior * weight.powf(tuned("promise", 0.7)),
+            broken: 0,
             outcome: None,
         });
     }
@@ -177,6 +178,9 @@ impl<'a> Ranker<'a> {
                 };
                 self.add_blame(Blame { at, kind, cause, ..model.clone() })
             });
+            let oddity = node.and_then(|node| self.blamer.oddities.of(circuit, node));
+            let is_odd = oddity.is_some_and(|oddity| (oddity == Oddity::RepeatedConstant) == (ground == everywhere));
+            let prior = prior * if is_odd { tuned("eodd", 4.0) } else { 1.0 };
             self.add_trial(edit, share * prior, ground, blame, self.weight_of(blame).max(0.3 * weight));
         }
     }

@@ -70,13 +70,20 @@ impl<'b> Explainer<'_, 'b> {
         let (blame, circuit) = (&ranked.blame, self.circuit());
         let (fix, of_edit) = self.edit(ranked);
         let first_hop =
-            if let Cause::NeverAssigned { hop, .. } = blame.cause { hop } else { blame.sighting.and_then(|it| it.hop) };
+            if let Cause::Unassigned { hop, .. } = blame.cause { hop } else { blame.sighting.and_then(|it| it.hop) };
         let mut path = self.path(first_hop);
         let source = self.files.line(blame.at);
-        if let Cause::NeverAssigned { net, .. } = blame.cause {
+        if let Cause::Unassigned { net, has_driver, .. } = blame.cause {
             let bits = &circuit.nets[net as usize].bits;
             let bits = bits.start..bits.end.min(bits.start + 4096);
-            let held = self.held(&bits, Vector::unknown((bits.end - bits.start) as u32));
+            let held = self.held(
+                &bits,
+                if has_driver {
+                    Vector::unknown((bits.end - bits.start) as u32)
+                } else {
+                    self.baseline.last.vector(bits.clone())
+                },
+            );
             path.insert(0, PathHop { held, time: 0, source: source.clone() });
         }
         FaultyLine {
@@ -183,7 +190,10 @@ impl<'b> Explainer<'_, 'b> {
     fn reason(&mut self, blame: &Blame) -> String {
         let Some(sighting) = blame.sighting else {
             return match blame.cause {
-                Cause::NeverAssigned { net, .. } => {
+                Cause::Unassigned { net, has_driver: false, .. } => {
+                    format!("Nothing drives {}, and its value led to the failure.", self.net_name(net))
+                }
+                Cause::Unassigned { net, .. } => {
                     format!("The x began in {}, which nothing had assigned.", self.net_name(net))
                 }
                 _ => "This list decides when the wrong signal is assigned.".to_owned(),
@@ -234,6 +244,15 @@ impl<'b> Explainer<'_, 'b> {
                 let arm = if blame.kind == FaultKind::MissingReset { "The reset" } else { "This branch" };
                 format!("{arm} ran at {when} and left {} at {kept}, {outcome}.", self.short_name(bits))
             }
+            Cause::Latched(ref bits) => format!(
+                "At {when} this block did not assign {}, so it kept {kept} as a latch does, {outcome}.",
+                self.short_name(bits)
+            ),
+            Cause::Odd(node, oddity) => format!(
+                "{} {}. At {when} {subject} {did}, {outcome}.",
+                self.quoted(node).unwrap_or("Part of it".to_owned()),
+                oddity.words()
+            ),
             Cause::NoItem => format!("At {when} the case had no item for its value, {outcome}."),
             Cause::MadeUnknown(node) => {
                 format!(
@@ -242,9 +261,12 @@ impl<'b> Explainer<'_, 'b> {
                 )
             }
             Cause::TooNarrow(net) => {
-                format!("At {when} {} was too narrow for the value assigned to it, {outcome}.", self.net_name(net))
+                format!(
+                    "At {when} {} had fewer bits than the other side of its assignment, {outcome}.",
+                    self.net_name(net)
+                )
             }
-            Cause::Triggered | Cause::NeverAssigned { .. } => {
+            Cause::Triggered | Cause::Unassigned { .. } => {
                 format!("This list decides when its block runs, as at {when}, {outcome}.")
             }
         }

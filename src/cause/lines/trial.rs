@@ -54,6 +54,7 @@ pub struct Trial {
     /// The blame that it bears on.
     pub blame: usize,
     pub promise: f32,
+    pub broken: u32,
     pub outcome: Option<Outcome>,
 }
 
@@ -137,6 +138,8 @@ impl Bench<'_> {
         for ((trial, changes_wrong), broken) in trials.iter_mut().zip(changes_wrong).zip(broken) {
             if !self.grounds[trial.ground].wrong.is_empty() {
                 trial.promise *= if changes_wrong { tuned("broken", 0.15).powi(broken as i32) } else { 0.002 };
+                trial.prior *= tuned("pbroken", 0.4).powi(broken as i32);
+                trial.broken = broken;
             }
         }
     }
@@ -158,6 +161,7 @@ impl Bench<'_> {
         visits.sort_by_key(|(probe, _)| (std::cmp::Reverse(probe.position), probe.block));
         let (mut machine, mut undone_to) =
             (Machine::new(circuit.model, baseline.last.clone()), baseline.log.old_values.len());
+        machine.most_steps = baseline.most_steps;
         let (mut unedited, mut edited) = (Vec::new(), Vec::new());
         for together in visits.chunk_by(|a, b| Arc::ptr_eq(a.0, b.0)) {
             let probe = together[0].0;

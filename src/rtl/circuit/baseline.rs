@@ -24,6 +24,8 @@ pub struct Baseline<'a> {
     /// The state before each stretch.
     checkpoints: Vec<Checkpoint>,
     stretch_length: usize,
+    /// How many statements one run of an edited block may take.
+    pub most_steps: u64,
 }
 
 impl InputTiming {
@@ -79,7 +81,8 @@ impl<'a> Baseline<'a> {
             see(moment, simulator.store());
         }
         let (log, last) = (simulator.log.take().unwrap_or_default(), simulator.store().clone());
-        Ok(Baseline { circuit, recording, early, corrections, log, last, checkpoints, stretch_length })
+        let most_steps = 4 * simulator.machine.longest_run + 100;
+        Ok(Baseline { circuit, recording, early, corrections, log, last, checkpoints, stretch_length, most_steps })
     }
 
     /// The corrections that show the RTL not to be what was simulated. The index of a loop may never be dumped again.
@@ -112,7 +115,10 @@ impl<'a> Baseline<'a> {
 
     /// A simulator of `logic` that is about to run the first moment of a stretch.
     pub fn resume<'b>(&'b self, logic: &'b Logic, stretch: usize) -> Simulator<'b> {
-        Simulator::new(self.circuit, logic, self.recording, &self.early, &self.checkpoints[stretch])
+        let mut simulator =
+            Simulator::new(self.circuit, logic, self.recording, &self.early, &self.checkpoints[stretch]);
+        simulator.machine.most_steps = self.most_steps;
+        simulator
     }
 
     /// Runs a moment, taking from the waveform what the unedited run took from it.

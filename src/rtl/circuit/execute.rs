@@ -30,6 +30,10 @@ pub struct Machine<'a> {
     pub tape: Option<Vec<Ran>>,
     /// How many statements have run.
     pub work: u64,
+    /// How many a block may run. An edit can make a loop endless, so it is worth setting this no higher than needed.
+    pub most_steps: u64,
+    /// How many the longest run has taken.
+    pub longest_run: u64,
     /// The work at which the block is taken to loop for ever.
     work_limit: u64,
     waited: u64,
@@ -39,7 +43,19 @@ pub struct Machine<'a> {
 impl<'a> Machine<'a> {
     pub fn new(model: &'a Model, store: Store) -> Machine<'a> {
         let (journal, scheduled) = Default::default();
-        Machine { model, store, journal, scheduled, tape: None, work: 0, work_limit: 0, waited: 0, parent: NO_PARENT }
+        Machine {
+            model,
+            store,
+            journal,
+            scheduled,
+            tape: None,
+            work: 0,
+            most_steps: MAX_STEPS,
+            longest_run: 0,
+            work_limit: 0,
+            waited: 0,
+            parent: NO_PARENT,
+        }
     }
 
     #[inline]
@@ -49,11 +65,12 @@ impl<'a> Machine<'a> {
 
     /// Returns false if a loop did not end.
     pub fn run(&mut self, logic: &Logic, body: ActionId) -> bool {
-        (self.waited, self.parent, self.work_limit) = (0, NO_PARENT, self.work + MAX_STEPS);
+        (self.waited, self.parent, self.work_limit) = (0, NO_PARENT, self.work + self.most_steps);
         if let Some(tape) = &mut self.tape {
             tape.clear();
         }
         self.execute(logic, body);
+        self.longest_run = self.longest_run.max(self.work + self.most_steps - self.work_limit);
         self.work < self.work_limit
     }
 

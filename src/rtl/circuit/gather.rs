@@ -9,7 +9,8 @@ use super::lower_statements::Lowerer;
 use super::{Circuit, Logic, Net, NetIndex, Sites, Wiring};
 use crate::rtl::eval::Part;
 use crate::rtl::history::SignalHistory;
-use crate::rtl::model::{InstanceId, VarKind, Variable};
+use crate::rtl::model::{BodyKind, InstanceId, VarKind, Variable};
+use crate::wave::Direction;
 
 /// Logic further from the signals than this many nodes reach is left out, and its values come from the waveform.
 pub const MAX_NODES: usize = 1_000_000;
@@ -65,7 +66,14 @@ impl<'a> Circuit<'a> {
         }
         circuit.add_spare_nets(history);
         for net in circuit.nets.iter_mut().filter(|net| !net.is_local) {
-            net.has_driver = !history.writers_of(Part::whole(history.model, net.variable)).is_empty();
+            let (model, Variable { instance, .. }) = (history.model, net.variable);
+            let is_inward = model.var(net.variable).port.is_some_and(|direction| direction != Direction::Output);
+            let is_output = model.var(net.variable).port.is_some_and(|direction| direction != Direction::Input);
+            net.has_driver = !history.writers_of(Part::whole(model, net.variable)).is_empty();
+            net.is_input =
+                is_inward && instance == history.binding.root() || model.body(instance).kind != BodyKind::Module;
+            net.readers =
+                model.accesses(net.variable).iter().filter(|access| !access.is_write).count() + usize::from(is_output);
         }
         Wiring::connect(&mut circuit);
         circuit
@@ -108,7 +116,14 @@ impl<'a> Circuit<'a> {
             return None;
         }
         self.net_of_word.resize(end as usize, self.nets.len() as NetIndex);
-        self.nets.push(Net { variable, bits: first * 64..first * 64 + width, is_local, has_driver: true });
+        self.nets.push(Net {
+            variable,
+            bits: first * 64..first * 64 + width,
+            is_local,
+            has_driver: true,
+            is_input: false,
+            readers: 0,
+        });
         Some(first * 64..first * 64 + width)
     }
 }

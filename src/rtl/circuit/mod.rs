@@ -52,6 +52,10 @@ pub struct Net {
     pub is_local: bool,
     /// Whether anything in the RTL assigns it, within the circuit or not.
     pub has_driver: bool,
+    /// Whether it is where a testbench would drive the design: an outermost input, or part of an interface or a package.
+    pub is_input: bool,
+    /// How many places in the RTL read it. An output counts as one.
+    pub readers: usize,
 }
 
 pub struct Circuit<'a> {

@@ -2,7 +2,7 @@
 
 use std::ops::{ControlFlow, Range};
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Bits, BlockKind, Circuit, NetIndex, Store, WordChange, words_under};
 use crate::base::vector::Vector;
@@ -102,6 +102,16 @@ impl Recording {
     /// The last moment at or before `time`.
     pub fn moment_at(&self, time: u64) -> Option<usize> {
         self.times.partition_point(|&own| own <= time).checked_sub(1)
+    }
+
+    /// Whether any bit of these words that is not `driven` ever changes.
+    pub fn changes_undriven(&self, words: Range<usize>, driven: &[u64]) -> bool {
+        let mut first = FxHashMap::default();
+        let mut own = self.changes.iter().filter(|change| words.contains(&(change.word as usize)));
+        own.any(|change| {
+            let change = change.within(!driven[change.word as usize]);
+            *first.entry((change.word, change.mask)).or_insert(change.bits) != change.bits
+        })
     }
 
     /// The moments at which a one-bit net goes to `level`.

@@ -7,7 +7,11 @@ use super::{Bits, BlockId, BlockKind, Circuit, Logic, Machine, Recording, Store,
 use crate::rtl::model::{TriggerEdge, VarKind};
 
 /// A moment that needs this many runs for each block is taken to oscillate.
-const MAX_RUNS_PER_BLOCK: usize = 200;
+const MAX_RUNS_PER_BLOCK: usize = 32;
+/// So is one in which clocked blocks trigger one another this many times.
+const MAX_ROUNDS: usize = 200;
+/// Waking and scheduling a block costs about as much as this many statements.
+const WORK_PER_RUN: u64 = 3;
 /// After this many rounds of corrections in one moment, the rest are made at once.
 const MAX_CORRECTION_ROUNDS: usize = 64;
 /// When the log holds more old values than this, its older half is dropped.
@@ -245,7 +249,7 @@ impl<'a> Simulator<'a> {
 
     fn finish_tick(&mut self, time: u64) {
         let mut triggered = Vec::new();
-        for _ in 0..MAX_RUNS_PER_BLOCK {
+        for _ in 0..MAX_ROUNDS {
             self.settle(time);
             while let Some(block) = self.alerted.take() {
                 triggered.extend(self.is_triggered(block).then_some(block));
@@ -264,7 +268,7 @@ impl<'a> Simulator<'a> {
     }
 
     fn settle(&mut self, time: u64) {
-        let mut runs_left = MAX_RUNS_PER_BLOCK * self.logic.blocks.len();
+        let mut runs_left = MAX_RUNS_PER_BLOCK * self.logic.blocks.len() + MAX_ROUNDS;
         while let Some(block) = self.woken.take() {
             self.is_stuck |= runs_left == 0;
             if runs_left > 0 {
@@ -296,6 +300,7 @@ impl<'a> Simulator<'a> {
     fn run(&mut self, id: BlockId, time: u64) {
         let block = self.logic.block(id);
         self.note(LogEntry::Run(id));
+        self.machine.work += WORK_PER_RUN;
         self.is_stuck |= !self.machine.run(self.logic, block.body);
         let scheduled = self.machine.scheduled.drain(..);
         self.delayed.extend(scheduled.map(|(delay, change)| (time.saturating_add(delay), change)));

@@ -18,10 +18,12 @@ pub struct Wiring {
     pub driven: Vec<u64>,
     /// For each net, the blocks that assign it, in order. Initial blocks are left out.
     pub writers: Vec<Vec<BlockId>>,
-    /// For each net, whether any assignment of it takes effect at once.
+    /// For each net, whether any assignment of it takes effect before the next clocked blocks run.
     pub is_blocking: Vec<bool>,
     /// For each block, the bits that it can assign.
     pub targets: Vec<Vec<Range<u64>>>,
+    /// For each block, whether it runs whenever anything that it reads changes.
+    pub follows_inputs: Vec<bool>,
     /// The block of each action.
     pub block_of: Vec<Option<BlockId>>,
     /// The action that reads or assigns each node.
@@ -40,6 +42,7 @@ impl Wiring {
             writers: vec![Vec::new(); nets],
             is_blocking: vec![false; nets],
             targets: Vec::new(),
+            follows_inputs: Vec::new(),
             block_of: vec![None; logic.actions.len()],
             action_of: vec![None; logic.nodes.len()],
         };
@@ -63,8 +66,8 @@ impl Wiring {
                 for bits in &targets {
                     wiring.note_writer(id, circuit.net_index(bits.start), bits);
                 }
-                for &net in &set_at_once {
-                    wiring.is_blocking[net as usize] = true;
+                for net in targets.iter().map(|bits| circuit.net_index(bits.start)) {
+                    wiring.is_blocking[net as usize] |= block.kind != BlockKind::Clocked || set_at_once.contains(&net);
                 }
             }
             let mut reads = match block.kind {
@@ -79,6 +82,12 @@ impl Wiring {
             };
             reads.retain(|read| {
                 !(circuit.net_at(read.start).is_local || block.kind == BlockKind::Combinational && is_own(read))
+            });
+            let is_listed = |read: &Range<u64>| reads.iter().any(|own| own.start <= read.start && read.end <= own.end);
+            let is_seen = |read: &Range<u64>| is_listed(read) || is_own(read) || circuit.net_at(read.start).is_local;
+            wiring.follows_inputs.push(match block.kind {
+                BlockKind::Listed => logic.reads_within(block.body).iter().all(is_seen),
+                kind => matches!(kind, BlockKind::Continuous | BlockKind::Combinational),
             });
             for read in distinct(reads) {
                 wiring.note_reader(id, circuit.net_index(read.start), read);

@@ -66,7 +66,14 @@ impl Scopes {
         let used: FxHashSet<_> =
             circuit.logic.reads_within(own.body).iter().map(|bits| circuit.net_index(bits.start)).collect();
         for (net, weight) in &mut nets {
-            *weight *= if used.contains(net) { 2.0 } else { 1.0 };
+            let own = &circuit.nets[*net as usize];
+            *weight *= if used.contains(net) {
+                2.0
+            } else if own.readers == 0 && (own.has_driver || own.is_input) {
+                5.0
+            } else {
+                1.0
+            };
         }
         likeliest(nets, most)
     }

@@ -4,6 +4,7 @@ use super::apply::blocking_assignments;
 use super::choices::{Scopes, Weighted, named_constants, numbers};
 use super::{BlockEdit, Constant, Edit, ExpressionEdit, StatementEdit, Term};
 use crate::cause::lines::slice::{Evidence, Hold, Sighting};
+use crate::cause::lines::tuned;
 use crate::rtl::circuit::{Action, Bits, BlockId, BlockKind, Circuit, NetIndex, NodeId, Op, ones};
 use crate::rtl::model::{BinaryOp, TriggerEdge, UnaryOp};
 use crate::wave::is_reset_name;
@@ -79,7 +80,11 @@ impl<'a> Proposer<'a> {
                         (ExpressionEdit::Operator(_), &[_, right]) if logic.node(node).width > 1 => right,
                         _ => node,
                     };
-                    found.push((Edit::Expression(node, edit), weight, Some(edited)));
+                    found.push((
+                        Edit::Expression(node, edit),
+                        weight * self.naturalness(node, edit, action),
+                        Some(edited),
+                    ));
                 }
             }
             found.extend(self.of_parameter(node, &partners).map(|(edit, weight)| (edit, weight, Some(node))));
@@ -96,6 +101,35 @@ impl<'a> Proposer<'a> {
             }));
         }
         found
+    }
+
+    /// Nobody would have written a signal that nothing reads, or a register that is only ever assigned to itself.
+    fn naturalness(&self, id: NodeId, edit: ExpressionEdit, action: &Action) -> f32 {
+        let (circuit, logic) = (self.circuit, &self.circuit.logic);
+        let (mut dropped, kept) = match edit {
+            ExpressionEdit::Keep(position) => {
+                (logic.node(id).operands().to_vec(), Some(logic.node(id).operands()[position]))
+            }
+            ExpressionEdit::Name(_) | ExpressionEdit::Constant(_) => (vec![id], None),
+            _ => (Vec::new(), None),
+        };
+        dropped.retain(|&node| Some(node) != kept);
+        let orphans = logic.reads_of(dropped).iter().any(|bits| circuit.net_at(bits.start).readers == 1);
+        let result = match edit {
+            ExpressionEdit::Name(net) => Some(circuit.nets[net as usize].bits.clone()),
+            _ => kept.and_then(|kept| logic.node(logic.unresized(kept)).stored_bits()),
+        };
+        let is_idle = match *action {
+            Action::Assign { ref targets, value, .. } => {
+                logic.unresized(value) == id && result.is_some() && result == logic.node(targets[0]).stored_bits()
+            }
+            _ => false,
+        };
+        let is_reset = |bits: &std::ops::Range<u64>| is_reset_name(circuit.leaf_name(circuit.net_index(bits.start)));
+        let tests_reset =
+            matches!(*action, Action::If { condition, .. } if logic.reads_of([condition]).iter().all(is_reset));
+        let penalties = [(orphans, tuned("orphan", 0.25)), (is_idle, 0.3), (tests_reset, tuned("ereset", 0.3))];
+        penalties.into_iter().filter(|penalty| penalty.0).map(|penalty| penalty.1).product()
     }
 
     fn of_whole(&self, action: &Action, block: BlockId) -> Weighted<StatementEdit> {
@@ -250,7 +284,7 @@ impl<'a> Proposer<'a> {
         if is_root && node.width == 1 {
             // A term with `&&` can only turn a 1 into a 0, and one with `||` the reverse.
             for (op, class) in [(BinaryOp::LogicalAnd, 1), (BinaryOp::LogicalOr, 0)] {
-                if tally.suspicion[class] > 0.0 {
+                if tally.suspicion.iter().skip(class).step_by(2).any(|&suspicion| suspicion > 0.0) {
                     let weight = if op == BinaryOp::LogicalAnd { 0.7 } else { 0.4 };
                     edits.extend(shared(weight, self.terms(block, self.name_in(id)), |term| {
                         ExpressionEdit::Join(op, term)

@@ -85,12 +85,16 @@ pub fn neighbour_in_arm(circuit: &Circuit, arm: ActionId, net: NetIndex) -> Opti
     }
     let statements = if let Action::Sequence(inner) = logic.action(list) { inner } else { std::slice::from_ref(&list) };
     let declared =
-        |&statement: &ActionId| Some(circuit.net_at(circuit.targets_within(statement).first()?.start).variable.var);
-    let placed = statements.iter().copied().filter(|&statement| circuit.sites.of_action(statement).is_some());
-    let before = placed.clone().filter(|each| declared(each).is_some_and(|var| var < own)).max_by_key(declared);
-    before
-        .map(|statement| (statement, true))
-        .or_else(|| Some((placed.min_by_key(|each| declared(each).unwrap_or(u32::MAX))?, false)))
+        |statement: ActionId| Some(circuit.net_at(circuit.targets_within(statement).first()?.start).variable.var);
+    let mut placed: Vec<_> =
+        statements.iter().copied().filter(|&statement| circuit.sites.of_action(statement).is_some()).collect();
+    if placed.iter().any(|&statement| !logic.action(statement).targets().is_empty()) {
+        placed.retain(|&statement| !logic.action(statement).targets().is_empty());
+    }
+    let nearest = placed
+        .into_iter()
+        .min_by_key(|&each| declared(each).map_or((u32::MAX, true), |var| (var.abs_diff(own), var > own)))?;
+    Some((nearest, declared(nearest).is_some_and(|var| var <= own)))
 }
 
 impl<'a> SourceFiles<'a> {
@@ -122,10 +126,35 @@ impl<'a> SourceFiles<'a> {
         Some(String::from_utf8_lossy(text.get(range(site.span)?)?).split_whitespace().collect::<Vec<_>>().join(" "))
     }
 
-    /// The last of the lines from `first` to `last` that has `word`.
-    pub fn line_with(&mut self, word: &str, first: Place, last: Place) -> Option<Place> {
-        let near = last.line.saturating_sub(2).max(first.line)..=last.line;
-        near.rev().map(|line| Place { line, ..last }).find(|&at| self.line(at).text.contains(word))
+    /// The line that has `.port()`, within some lines of an instance's name.
+    pub fn open_port(&mut self, instance: Place, most_lines: u32, port: &str) -> Option<Place> {
+        let (text, open) = (self.text(instance), format!(".{port}()"));
+        let lines = (1..)
+            .zip(text.split(|&byte| byte == b'\n'))
+            .skip(instance.line.checked_sub(1)? as usize)
+            .take(most_lines as usize);
+        for (line, text) in lines {
+            let text: String = String::from_utf8_lossy(text).split_whitespace().collect();
+            if text.contains(&open) {
+                return Some(Place { line, ..instance });
+            } else if text.contains(");") {
+                break;
+            }
+        }
+        None
+    }
+
+    /// The last line of an arm, which has its `end` if it has one.
+    pub fn end_of_arm(&mut self, circuit: &Circuit, arm: ActionId) -> Option<Place> {
+        let (last, site) = (self.last_line(circuit, arm)?, circuit.sites.site(circuit.sites.of_action(arm)?));
+        let text = self.text(last);
+        let rest = &text[site.span.end as usize..];
+        let gap = &rest[..rest.len() - rest.trim_ascii_start().len()];
+        let has_end = NAME.find(rest.trim_ascii_start()).is_some_and(|word| word.as_bytes() == b"end");
+        Some(Place {
+            line: last.line + if has_end { memchr::memchr_iter(b'\n', gap).count() as u32 } else { 0 },
+            ..last
+        })
     }
 
     /// The line on which a statement ends.

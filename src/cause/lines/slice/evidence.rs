@@ -13,15 +13,21 @@ const SIGHTINGS_KEPT: usize = 5;
 const CHECKS_KEPT: usize = 6;
 const ARMS_TOLD_APART: usize = 4;
 
-/// Its runs are counted apart by the kind of value: 0, other, top bit set, and x.
+pub const VALUE_CLASSES: usize = 8;
+
+pub fn class_of_arm(arm: u32) -> usize {
+    (arm as usize).min(VALUE_CLASSES - 1)
+}
+
+/// The runs of an expression are counted apart by the kind of value, and those of a decision by its arm.
 #[derive(Clone, Copy, Default)]
 pub struct Tally {
     /// The runs that led to right values, each counted by how surely it did.
-    pub passes: [f32; 4],
+    pub passes: [f32; VALUE_CLASSES],
     /// Of the runs that led to the failure and to nothing right, how surely the surest did.
-    pub suspicion: [f32; 4],
+    pub suspicion: [f32; VALUE_CLASSES],
     /// The sum of that over all runs.
-    pub total: [f32; 4],
+    pub total: [f32; VALUE_CLASSES],
 }
 
 /// One run of a block, with the bits that were needed after it.
@@ -76,12 +82,13 @@ pub struct Hop {
     pub next: Option<u32>,
 }
 
-/// Where the wrong value began, if it was passed on directly from there.
+/// Where a value that led to the failure began.
 pub struct Origin {
     pub cause: OriginCause,
     pub weight: f32,
     pub moment: u32,
     pub hop: Option<u32>,
+    pub is_direct: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -104,6 +111,8 @@ pub struct Evidence {
     pub holds: FxHashMap<(ActionId, u32, NetIndex), Hold>,
     /// The values for which a `case` had no item in runs that led to right values.
     pub right_defaults: rustc_hash::FxHashSet<(ActionId, Bits)>,
+    /// The nets that a combinational block left alone, and that led to the failure.
+    pub latches: rustc_hash::FxHashSet<(BlockId, NetIndex)>,
     pub hops: Vec<Hop>,
     pub origins: Vec<Origin>,
 }
@@ -154,10 +163,10 @@ impl StatementRuns {
 impl Evidence {
     pub fn new(circuit: &Circuit) -> Evidence {
         let sites = circuit.sites.all.len();
-        let (holds, right_defaults, hops, origins) = Default::default();
+        let (holds, right_defaults, latches, hops, origins) = Default::default();
         let (tallies, statements) =
             (vec![Tally::default(); sites], (0..sites).map(|_| StatementRuns::default()).collect());
-        Evidence { tallies, statements, holds, right_defaults, hops, origins }
+        Evidence { tallies, statements, holds, right_defaults, latches, hops, origins }
     }
 
     pub fn note_origin(&mut self, origin: Origin) {

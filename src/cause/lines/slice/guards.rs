@@ -63,7 +63,9 @@ impl Guards {
 fn reset_arm(circuit: &Circuit, action: &Action) -> Option<u32> {
     let (logic, &Action::If { condition, arms, .. }) = (&circuit.logic, action) else { return None };
     let reads = logic.reads_of([condition]);
-    reads.iter().find(|bits| is_reset_name(circuit.leaf_name(circuit.net_index(bits.start))))?;
+    if !reads.iter().all(|bits| is_reset_name(circuit.leaf_name(circuit.net_index(bits.start)))) {
+        return None;
+    }
     let [then, otherwise] = arms.map(|arm| {
         let (mut constants, mut others) = (0.0, 0.0);
         for action in logic.actions_within(arm) {
@@ -76,5 +78,5 @@ fn reset_arm(circuit: &Circuit, action: &Action) -> Option<u32> {
         // An arm with nothing in it counts as half constant.
         (constants + 0.005) / (constants + others + 0.01)
     });
-    (reads.len() <= 2).then_some(u32::from(otherwise > then))
+    Some(u32::from(otherwise > then))
 }

@@ -9,7 +9,7 @@ mod needs;
 mod operands;
 mod sweep;
 
-pub use evidence::{Evidence, Hold, Hop, Origin, OriginCause, Probe, Sighting, Tally};
+pub use evidence::{Evidence, Hold, Hop, Origin, OriginCause, Probe, Sighting, Tally, VALUE_CLASSES, class_of_arm};
 pub use guards::Guards;
 pub use needs::{Lead, Needs, Side};
 pub use sweep::{Seeds, sweep};

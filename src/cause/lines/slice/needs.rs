@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::rtl::circuit::{Circuit, words_under};
+use crate::rtl::circuit::{Circuit, NetIndex, words_under};
 
 /// For more words than this, the need of some bits is taken to be that of their whole net.
 const MOST_WORDS_SCANNED: u64 = 8;
@@ -39,6 +39,8 @@ pub struct Needs<'a> {
     words: Vec<WordNeed>,
     /// For each net, how many of its words are needed, and the strongest lead since none was.
     nets: Vec<(u32, Lead)>,
+    /// The nets that have been added to since the caller last emptied this.
+    pub fresh: Vec<NetIndex>,
 }
 
 impl Lead {
@@ -64,7 +66,7 @@ impl<'a> Needs<'a> {
     pub fn new(circuit: &'a Circuit<'a>) -> Needs<'a> {
         let (words, nets) =
             (vec![WordNeed::default(); circuit.word_count()], vec![Default::default(); circuit.nets.len()]);
-        Needs { circuit, words, nets }
+        Needs { circuit, words, nets, fresh: Vec::new() }
     }
 
     #[inline]
@@ -73,6 +75,7 @@ impl<'a> Needs<'a> {
             return;
         }
         let (need, net) = (&mut self.words[word], &mut self.nets[self.circuit.net_index(word as u64 * 64) as usize]);
+        self.fresh.push(self.circuit.net_index(word as u64 * 64));
         net.0 += u32::from(need.mask == 0);
         net.1.keep_stronger(lead);
         need.mask |= mask;

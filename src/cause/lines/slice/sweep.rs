@@ -1,5 +1,6 @@
 //! Undoes a run block by block. Each block is run once more, and its statements pass on what later values needed of them.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -7,13 +8,14 @@ use smallvec::SmallVec;
 
 use super::guards::arm_bit;
 use super::operands::{Bearing, Operands, Wanted};
-use super::{Evidence, Guards, Hold, Hop, Lead, Needs, Origin, OriginCause, Probe, Side, Sighting};
+use super::{Evidence, Guards, Hold, Hop, Lead, Needs, Origin, OriginCause, Probe, Side, Sighting, class_of_arm};
 use crate::cause::lines::tuned;
 use crate::io::{Cancelled, Progress};
 use crate::rtl::circuit::{
     Action, ActionId, Baseline, Bits, BlockId, BlockKind, Circuit, LogEntry, Machine, NO_PARENT, NodeId, Op, Picked,
     Ran, Store, WordChange, ones, words_under,
 };
+use crate::rtl::model::BinaryOp;
 
 /// A lead that is weaker than this is dropped.
 const WEAKEST: [f32; 2] = [0.02, 0.002];
@@ -81,7 +83,7 @@ pub fn sweep(
             control: [tuned("rctl", 0.9), tuned("ctl", 0.7) * control],
             outer_control: [1.0, tuned("outer", 0.85)],
             hold: [tuned("rhold", 0.5), tuned("hold", 0.4) * control],
-            cleared: tuned("cleared", 0.03),
+            cleared: tuned("cleared", 0.005),
         },
         is_local: seeds.checks_every_value(),
         machine: Machine::new(circuit.model, baseline.last.clone()),
@@ -108,6 +110,7 @@ pub fn sweep(
                 sweep.add_deferred();
                 sweep.moment = moment;
                 seeds.add(moment as usize, &sweep.machine.store, &mut sweep.needs);
+                sweep.settled_logic(position);
             }
         }
     }
@@ -123,6 +126,24 @@ impl Sweep<'_> {
         }
     }
 
+    /// Combinational logic depends on what its inputs are now, even if they were last assigned the values that they had
+    /// already, and so did not wake it. So it is gone through at each moment that needs it, the last block first.
+    fn settled_logic(&mut self, position: u32) {
+        let (wiring, mut pending, mut last) = (&self.circuit.wiring, BTreeSet::new(), BlockId::MAX);
+        loop {
+            for net in self.needs.iter_mut().flat_map(|needs| needs.fresh.drain(..)) {
+                let writers = wiring.writers[net as usize].iter();
+                pending.extend(writers.filter(|&&block| block < last && wiring.follows_inputs[block as usize]));
+            }
+            let Some(block) = pending.pop_last() else { return };
+            last = block;
+            self.prepare_probe(block, position);
+            if !self.probe.words.is_empty() || self.has_large_target(block) {
+                self.block(block, position);
+            }
+        }
+    }
+
     fn note_what_is_left(&mut self) {
         if self.baseline.first_logged_time() != Some(0) {
             return;
@@ -133,7 +154,13 @@ impl Sweep<'_> {
                 let (_, lead) = wrong.of_word(word, store.0[word].unknown);
                 if lead.is_direct {
                     let cause = OriginCause::NeverAssigned(index);
-                    self.evidence.note_origin(Origin { cause, weight: lead.weight, moment: 0, hop: lead.hop });
+                    self.evidence.note_origin(Origin {
+                        cause,
+                        weight: lead.weight,
+                        moment: 0,
+                        hop: lead.hop,
+                        is_direct: true,
+                    });
                 }
             }
         }
@@ -165,6 +192,9 @@ impl Sweep<'_> {
                 above.iter_mut().zip(passed_up).for_each(|(own, lead)| own.keep_stronger(lead));
             }
             self.machine.undo_to(0);
+            if block.kind != BlockKind::Clocked {
+                self.note_latches(id, &tape);
+            }
             if block.kind == BlockKind::Clocked && overall[Side::Wrong as usize].weight > 0.0 {
                 self.triggers(id, overall);
             }
@@ -175,6 +205,22 @@ impl Sweep<'_> {
             let dumped = &self.baseline.recording.dumped;
             for &(word, _) in &self.probe.words {
                 self.needs[Side::Wrong as usize].take(word as usize, dumped[word as usize]);
+            }
+        }
+    }
+
+    fn note_latches(&mut self, block: BlockId, tape: &[Ran]) {
+        let (circuit, wrong) = (self.circuit, &self.needs[Side::Wrong as usize]);
+        for &(word, masks) in
+            self.probe.words.iter().filter(|(word, masks)| wrong.of_word(*word as usize, masks[1]).0 != 0)
+        {
+            let net = circuit.net_index(u64::from(word) * 64);
+            let mut targets = tape.iter().flat_map(|ran| circuit.logic.action(ran.action).targets());
+            let is_assigned = targets.any(|&target| {
+                circuit.logic.node(target).stored_bits().is_some_and(|bits| circuit.net_index(bits.start) == net)
+            });
+            if !is_assigned && masks[1] != 0 && circuit.wiring.writers[net as usize] == [block] {
+                self.evidence.latches.insert((block, net));
             }
         }
     }
@@ -390,7 +436,7 @@ impl Sweep<'_> {
     fn note_run(&mut self, ran: &Ran, [right, wrong]: [Lead; 2]) {
         let Some(site) = self.circuit.sites.of_action(ran.action).map(|site| site as usize) else { return };
         if right.weight >= WEAKEST[0] {
-            self.evidence.tallies[site].passes[ran.arm.min(3) as usize] += right.weight;
+            self.evidence.tallies[site].passes[class_of_arm(ran.arm)] += right.weight;
             let draw = (self.probe.position.wrapping_add(1).wrapping_mul(0x9e37_79b9) >> 8) as f32
                 / (right.weight * right.weight);
             let Sweep { evidence, probe, shared_probe, .. } = self;
@@ -399,7 +445,7 @@ impl Sweep<'_> {
         }
         let suspicion = wrong.weight * self.doubt;
         if wrong.weight >= WEAKEST[1] {
-            let known = &mut self.evidence.tallies[site].suspicion[ran.arm.min(3) as usize];
+            let known = &mut self.evidence.tallies[site].suspicion[class_of_arm(ran.arm)];
             *known = known.max(suspicion);
             if self.evidence.statements[site].wants_sighting(suspicion, self.probe.position) {
                 let sighting = self.sighting(ran, suspicion, wrong.hop);
@@ -442,7 +488,20 @@ impl Sweep<'_> {
         }
         if let Some(site) = self.circuit.sites.of_node(wanted.node) {
             let is_negative = (8..=64).contains(&node.width) && value.level >> (node.width - 1) != 0;
-            let class = if has_unknown { 3 } else { usize::from(value.level != 0) + usize::from(is_negative) };
+            let class = match node.op {
+                _ if has_unknown => 7,
+                Op::Binary(
+                    BinaryOp::Less | BinaryOp::LessOrEqual | BinaryOp::Greater | BinaryOp::GreaterOrEqual,
+                    left,
+                    right,
+                ) => {
+                    let differences = values.chunk(left, 0).differences(values.chunk(right, 0));
+                    let differ_in_sign = differences.unbounded_shr(logic.node(left).width - 1) != 0;
+                    value.level as usize + if differences == 0 { 2 } else { 4 * usize::from(differ_in_sign) }
+                }
+                _ if node.width <= 3 => value.level.min(6) as usize,
+                _ => usize::from(value.level != 0) + usize::from(is_negative),
+            };
             let tally = &mut self.evidence.tallies[site as usize];
             if side == Side::Right {
                 tally.passes[class] += lead.weight;
@@ -490,9 +549,9 @@ impl Sweep<'_> {
     fn read(&mut self, marked: WordChange, lead: Lead, side: Side) {
         let (word, wiring, recording) = (marked.word as usize, &self.circuit.wiring, self.baseline.recording);
         let (net, mut mask) = (self.circuit.net_index(word as u64 * 64), marked.bits.level);
-        let outside = mask & !wiring.driven[word] & recording.dumped[word];
-        mask &= !outside;
-        if outside != 0 && side == Side::Wrong && lead.is_direct {
+        let outside = mask & !wiring.driven[word];
+        mask &= !(outside & recording.dumped[word]);
+        if outside != 0 && side == Side::Wrong && !self.circuit.nets[net as usize].is_local {
             let is_unknown = self.machine.store.0[word].unknown & outside != 0;
             self.note_origin(OriginCause::Outside { net, is_unknown }, lead);
         }
@@ -511,7 +570,13 @@ impl Sweep<'_> {
     }
 
     fn note_origin(&mut self, cause: OriginCause, lead: Lead) {
-        self.evidence.note_origin(Origin { cause, weight: lead.weight, moment: self.moment, hop: lead.hop });
+        self.evidence.note_origin(Origin {
+            cause,
+            weight: lead.weight,
+            moment: self.moment,
+            hop: lead.hop,
+            is_direct: lead.is_direct,
+        });
     }
 }
 
