@@ -2,6 +2,7 @@
 
 use std::ops::{ControlFlow, Range};
 
+use super::responses::{Response, responses};
 use super::slice::{Lead, Needs, Seeds, Side};
 use super::trial::{Judge, Outcome};
 use super::{Symptom, SymptomKind, tuned};
@@ -46,6 +47,7 @@ pub struct Checks<'a> {
     trusted_until: usize,
     /// Whether the run is known to have passed.
     is_passing: bool,
+    responses: Vec<Response>,
 }
 
 impl<'a> Checks<'a> {
@@ -82,7 +84,17 @@ impl<'a> Checks<'a> {
         let trusted_until = signs.first().map_or(usize::MAX, end);
         let rows =
             sampled_moments(circuit, recording, signs.first().filter(|_| !is_passing).map(|sign| sign.symptom.time));
-        Checks { circuit, recording, signs, watched, rows, samples: Vec::new(), trusted_until, is_passing }
+        Checks {
+            circuit,
+            recording,
+            signs,
+            watched,
+            rows,
+            samples: Vec::new(),
+            trusted_until,
+            is_passing,
+            responses: responses(circuit, outputs),
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -261,6 +273,10 @@ impl Seeds for Checks<'_> {
         }
     }
 
+    fn responses(&self) -> &[Response] {
+        &self.responses
+    }
+
     fn checks_every_value(&self) -> bool {
         false
     }
@@ -320,9 +336,9 @@ impl Judge for Checks<'_> {
         match self.signs.first().map(|sign| (&sign.symptom.kind, sign.bits.end - sign.bits.start)) {
             _ if self.has_unknown() => 10.0,
             _ if self.is_telling() => 0.002,
-            Some((SymptomKind::Wrong { expected: Some(_) }, 2..)) => 0.1,
+            Some((SymptomKind::Wrong { expected: Some(_) }, 2..)) => 0.04,
             Some((SymptomKind::Stopped { .. }, _)) => 1.0,
-            _ => 0.3,
+            _ => 0.25,
         }
     }
 }

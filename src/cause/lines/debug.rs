@@ -76,7 +76,7 @@ pub fn dump(ranker: &super::ranking::Ranker, chance: f32) {
                 t.outcome.unwrap().debug,
                 i,
                 t.promise,
-                t.broken
+                0
             ])
         })
         .collect();

@@ -14,6 +14,7 @@ mod mismatches;
 mod paired;
 mod ranking;
 mod reasons;
+mod responses;
 mod slice;
 mod symptom;
 mod terms;

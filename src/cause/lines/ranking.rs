@@ -26,7 +26,7 @@ pub struct RankedLine<'a> {
 pub struct Ranker<'a> {
     pub blamer: Blamer<'a>,
     pub blames: Vec<Blame<'a>>,
-    /// The sum of the blames on each line, times whatever other evidence says of it.
+    /// The blames on each line, added as the sides of a right angle are, since they are not independent.
     pub by_line: FxHashMap<Place, f32>,
     grounds: Vec<Ground>,
     pub trials: Vec<Trial>,
@@ -36,7 +36,8 @@ impl<'a> Ranker<'a> {
     pub fn new(blamer: Blamer<'a>, files: &mut SourceFiles) -> Ranker<'a> {
         let (blames, mut by_line) = (blamer.all(files), FxHashMap::<Place, f32>::default());
         for blame in &blames {
-            *by_line.entry(blame.at).or_default() += blame.score;
+            let sum = by_line.entry(blame.at).or_default();
+            *sum = sum.hypot(blame.score);
         }
         Ranker { blamer, blames, by_line, grounds: Vec::new(), trials: Vec::new() }
     }
@@ -111,8 +112,8 @@ impl<'a> Ranker<'a> {
             prior,
             ground,
             blame,
-            promise: prior * weight.powf(tuned("promise", 0.7)),
-            broken: 0,
+            promise: prior * weight.powf(tuned("promise", 0.5)),
+
             outcome: None,
         });
     }
@@ -226,7 +227,7 @@ impl<'a> Ranker<'a> {
                 line.blame = blame.clone();
             }
         }
-        let merit = |trial: &Trial| trial.prior * trial.outcome.map_or(0.0, |outcome| outcome.credit);
+        let merit = |trial: &Trial| trial.prior * trial.outcome.map_or(0.0, |outcome| outcome.credit.powf(0.7));
         for trial in self.trials.iter().filter(|trial| merit(trial) > 0.0) {
             lines.entry(self.blames[trial.blame].at).and_modify(|line| line.edits.push(trial));
         }
@@ -236,8 +237,8 @@ impl<'a> Ranker<'a> {
             line.edits.sort_by(|a, b| merit(b).total_cmp(&merit(a)));
             let blame = self.by_line[&line.blame.at] / most;
             let cured: f32 = line.edits.iter().map(|trial| merit(trial)).sum();
-            let cured = cured * blame.max(tuned("floor", 0.05)).powf(tuned("gamma", 0.3));
-            let uncured = tuned("eps", 0.5) * chance_of_a_cure * blame;
+            let cured = cured * blame.max(tuned("floor", 0.05)).powf(tuned("gamma", 0.35));
+            let uncured = tuned("eps", 0.2) * chance_of_a_cure * blame;
             if let Some(best) = line
                 .edits
                 .first()

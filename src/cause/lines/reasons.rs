@@ -261,10 +261,7 @@ impl<'b> Explainer<'_, 'b> {
                 )
             }
             Cause::TooNarrow(net) => {
-                format!(
-                    "At {when} {} had fewer bits than the other side of its assignment, {outcome}.",
-                    self.net_name(net)
-                )
+                format!("At {when} {} had fewer bits than a statement used, {outcome}.", self.net_name(net))
             }
             Cause::Triggered | Cause::Unassigned { .. } => {
                 format!("This list decides when its block runs, as at {when}, {outcome}.")

@@ -54,7 +54,7 @@ pub struct Trial {
     /// The blame that it bears on.
     pub blame: usize,
     pub promise: f32,
-    pub broken: u32,
+
     pub outcome: Option<Outcome>,
 }
 
@@ -76,6 +76,9 @@ pub struct Bench<'a> {
 impl Bench<'_> {
     /// Returns whether the time ran out first.
     pub fn run(&self, trials: &mut [Trial], allowance: Allowance) -> Result<bool, Cancelled> {
+        if allowance.work == 0 {
+            return Ok(false);
+        }
         let by_promise = |a: &Trial, b: &Trial| b.promise.total_cmp(&a.promise);
         trials.sort_by_key(|trial| trial.ground);
         trials.par_chunks_mut(PROBED_TOGETHER.min(trials.len().div_ceil(4).max(1))).try_for_each(|trials| {
@@ -138,8 +141,6 @@ impl Bench<'_> {
         for ((trial, changes_wrong), broken) in trials.iter_mut().zip(changes_wrong).zip(broken) {
             if !self.grounds[trial.ground].wrong.is_empty() {
                 trial.promise *= if changes_wrong { tuned("broken", 0.15).powi(broken as i32) } else { 0.002 };
-                trial.prior *= tuned("pbroken", 0.4).powi(broken as i32);
-                trial.broken = broken;
             }
         }
     }

@@ -19,6 +19,7 @@ pub enum Oddity {
     ResetLevel,
     NotOfVector,
     OtherWidth,
+    OutOfRange,
 }
 
 #[derive(Default)]
@@ -46,6 +47,7 @@ impl Oddity {
             Oddity::ResetLevel => "resets at the opposite level to what the name says",
             Oddity::NotOfVector => "gives one bit, in an expression of many",
             Oddity::OtherWidth => "is assigned to something of another width",
+            Oddity::OutOfRange => "selects bits that are not declared",
         }
     }
 }
@@ -58,6 +60,11 @@ impl Oddities {
                 match logic.node(id).op {
                     Op::Constant(_) if files.expression(circuit, id).is_some_and(|text| is_cut(&text)) => {
                         oddities.note(circuit, id, Oddity::CutLiteral)
+                    }
+                    Op::Select(ref select)
+                        if select.indices().next().is_none() && logic.node(id).stored_bits().is_some() =>
+                    {
+                        oddities.note(circuit, id, Oddity::OutOfRange)
                     }
                     Op::Resize { operand, .. }
                         if let Op::Unary(UnaryOp::LogicalNot, inner) = logic.node(operand).op =>
@@ -72,7 +79,8 @@ impl Oddities {
             match *logic.action(sighting.action) {
                 Action::Assign { value, .. } => {
                     let source = logic.node(logic.unresized(value));
-                    if source.width != logic.node(value).width && source.stored_bits().is_some() {
+                    // A flag is often widened on purpose.
+                    if source.width != logic.node(value).width && source.width > 1 && source.stored_bits().is_some() {
                         oddities.note(circuit, value, Oddity::OtherWidth);
                     }
                 }
@@ -136,11 +144,12 @@ fn is_cut(text: &str) -> bool {
     size.is_some_and(|size| (1..=64).contains(&size) && fits(128) && !fits(size))
 }
 
+/// A name such as `reset` is used for either level, but `rst_n` only for one.
 fn has_wrong_level(circuit: &Circuit, guards: &Guards, sighting: &Sighting) -> bool {
     let is_in_reset = guards.is_reset(sighting.action, sighting.arm);
     let mut reads = sighting.values.iter().filter_map(|(_, value, bits)| Some((value.level()?, bits.as_ref()?)));
     (is_in_reset || guards.is_reset(sighting.action, 1 - sighting.arm))
         && reads.next().is_some_and(|(level, bits)| {
-            (level == reset_level(circuit.leaf_name(circuit.net_index(bits.start)))) != is_in_reset
+            !reset_level(circuit.leaf_name(circuit.net_index(bits.start))) && level == is_in_reset
         })
 }

@@ -24,7 +24,9 @@ impl<'a> Blamer<'a> {
             let is_unknown = self.evidence.origins.iter().any(|origin| origin.cause == OriginCause::NeverAssigned(net));
             let score = match is_reset {
                 true if is_unknown => ORIGIN_OF_UNKNOWN,
-                true => tuned("preset", 1.0),
+                // A reset would most likely have given it the 0 that it had.
+                true if self.evidence.path(sighting.hop).next().is_some_and(|hop| hop.value == Bits::default()) => 0.1,
+                true => tuned("preset", 1.5),
                 false => tuned("phold", 0.15) * rarity(self.evidence.tallies[site as usize].passes[class_of_arm(arm)]),
             };
             let kind = if is_reset { FaultKind::MissingReset } else { FaultKind::MissingAssignment };
@@ -50,7 +52,10 @@ impl<'a> Blamer<'a> {
                     .actions_within(body)
                     .get(1)
                     .is_some_and(|&first| !self.circuit.logic.action(first).is_decision());
-                let at = self.place_in(body, net, files).filter(|_| has_defaults).or(at);
+                let at = self
+                    .place_in(body, net, files)
+                    .filter(|_| has_defaults && self.unmatched(sighting).is_none())
+                    .or(at);
                 blames.extend(at.map(|at| blame(at, tuned("platch", 8.0), Cause::Latched(hold.bits.clone()))));
             }
         }
@@ -92,7 +97,7 @@ impl<'a> Blamer<'a> {
             self.unmatched(each).is_some_and(|value| !self.evidence.right_defaults.contains(&(each.action, value)))
         };
         let sighting = sightings.iter().find(is_new)?;
-        let (at, score) = (self.place_of_item(sighting, files)?, tuned("pitem", 1.5) * sighting.suspicion);
+        let (at, score) = (self.place_of_item(sighting, files)?, tuned("pitem", 2.0) * sighting.suspicion);
         Some(Blame {
             at,
             kind: FaultKind::MissingAssignment,
@@ -135,7 +140,7 @@ impl<'a> Blamer<'a> {
                 (
                     net,
                     (circuit.model.var(variable).at, kind),
-                    ORIGIN_OF_UNKNOWN * if is_elsewhere { 0.02 } else { tuned("pnever", 0.2) },
+                    ORIGIN_OF_UNKNOWN * if is_elsewhere { 0.02 } else { tuned("pnever", 0.1) },
                     true,
                 )
             }

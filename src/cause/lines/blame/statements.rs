@@ -1,6 +1,6 @@
 //! Blames the statements that led to the failure.
 //!
-//! Each expression gets the suspicion of its surest run, lessened by its right runs. A line gets the sum over its
+//! Each expression gets the suspicion of its surest run, lessened by its right runs. A line gets more for more
 //! expressions, since the more it computes, the more of it can be wrong.
 
 use super::{Blame, Blamer, Cause, Oddity, rarity};
@@ -12,9 +12,10 @@ use crate::rtl::model::BinaryOp;
 impl Tally {
     /// Its score as a whole, and that of the kind of value that stands out most.
     fn scores(&self) -> [f32; 2] {
-        let of_class =
-            (0..VALUE_CLASSES).map(|class| self.suspicion[class] * rarity(self.passes[class])).fold(0.0, f32::max);
-        [self.most_suspicion() * rarity(self.all_passes()), of_class]
+        let of_class = (0..VALUE_CLASSES)
+            .map(|class| self.suspicion[class].powi(2) * rarity(self.passes[class]))
+            .fold(0.0, f32::max);
+        [self.most_suspicion().powi(2) * rarity(self.all_passes()), of_class]
     }
 }
 
@@ -22,15 +23,18 @@ impl<'a> Blamer<'a> {
     /// How much of an expression can be written wrongly, and how telling it is when it has a new kind of value.
     fn fallibility(&self, id: NodeId) -> (f32, f32) {
         let node = self.circuit.logic.node(id);
-        let novelty = if node.width > 1 { tuned("nwide", 0.1) } else { tuned("nbit", 0.5) };
+        let novelty = if node.width > 1 { tuned("nwide", 0.1) } else { tuned("nbit", 1.0) };
         match node.op {
-            Op::Constant(_) | Op::WideConstant(_) => (tuned("pconst", 0.6), 0.0),
-            Op::Read(_) if self.circuit.sites.strides.contains_key(&id) => (tuned("pslice", 1.0), tuned("nread", 0.15)),
-            Op::Read(_) => (tuned("pread", 0.4), tuned("nread", 0.15)),
-            Op::Binary(BinaryOp::LogicalAnd | BinaryOp::LogicalOr, ..) => (tuned("plogic", 1.0), novelty),
-            Op::Resize { .. } => (0.3, novelty),
+            Op::Constant(_) | Op::WideConstant(_) => (tuned("pconst", 0.4), 0.0),
+            Op::Read(_) if self.circuit.sites.strides.contains_key(&id) => (tuned("pslice", 0.6), tuned("nread", 0.15)),
+            Op::Read(_) => (tuned("pread", 0.25), tuned("nread", 0.15)),
+            Op::Binary(BinaryOp::LogicalAnd | BinaryOp::LogicalOr, ..) => (tuned("plogic", 0.6), novelty),
+            Op::Binary(..) if node.width == 1 && self.circuit.logic.node(node.operands()[0]).width > 1 => {
+                (2.0, novelty)
+            }
+            Op::Resize { .. } => (0.4, novelty),
             Op::Unsupported => (0.0, 0.0),
-            _ => (1.0, novelty),
+            _ => (0.8, novelty),
         }
     }
 
@@ -38,13 +42,17 @@ impl<'a> Blamer<'a> {
         let (logic, sites, block) = (&self.circuit.logic, &self.circuit.sites, sighting.probe.block);
         let Some(site) = sites.of_action(sighting.action) else { return };
         let kind = self.kind_of(sighting.action, block);
-        let share = if kind == FaultKind::PortConnection { tuned("pport", 0.15) } else { 1.0 };
+        let share = match kind {
+            FaultKind::PortConnection => 0.15,
+            FaultKind::Condition => 0.5,
+            _ => 1.0,
+        };
         let mut add =
             |at, kind, score, cause| blames.push(Blame { at, kind, score, cause, sighting: Some(sighting), block });
         add(
             sites.site(site).at,
             kind,
-            share * tuned("pstmt", 0.6) * self.evidence.tallies[site as usize].scores()[0],
+            share * tuned("pstmt", 0.3) * self.evidence.tallies[site as usize].scores()[0],
             Cause::Ran,
         );
         let is_case = matches!(logic.action(sighting.action), Action::Case { .. });
@@ -71,19 +79,26 @@ impl<'a> Blamer<'a> {
                         Some(declared) => add(declared, FaultKind::Parameter, score, Cause::Odd(node, oddity)),
                         None => add(at, kind, score, Cause::Odd(node, oddity)),
                     }
-                    if let Some(net) = self.narrower_side(sighting, node).filter(|_| oddity == Oddity::OtherWidth) {
+                    if let Some(net) = self.too_narrow(sighting, node, oddity) {
                         let declared = self.circuit.model.var(self.circuit.nets[net as usize].variable).at;
-                        add(declared, FaultKind::Declaration, tuned("pnarrow", 1.5) * score, Cause::TooNarrow(net));
+                        add(declared, FaultKind::Declaration, tuned("pnarrow", 3.0) * score, Cause::TooNarrow(net));
                     }
                 }
             }
         }
     }
 
-    /// Of an assignment that changes a signal's width, the side that has fewer bits, if that is a whole net.
-    fn narrower_side(&self, sighting: &Sighting, resize: NodeId) -> Option<NetIndex> {
+    /// The net whose declaration may have too few bits: one that a select goes beyond, or the narrower side of an assignment.
+    fn too_narrow(&self, sighting: &Sighting, node: NodeId, oddity: Oddity) -> Option<NetIndex> {
         let logic = &self.circuit.logic;
-        let (source, &[target]) = (logic.unresized(resize), logic.action(sighting.action).targets()) else {
+        if oddity != Oddity::OtherWidth {
+            return logic
+                .node(node)
+                .stored_bits()
+                .filter(|_| oddity == Oddity::OutOfRange)
+                .map(|bits| self.circuit.net_index(bits.start));
+        }
+        let (source, &[target]) = (logic.unresized(node), logic.action(sighting.action).targets()) else {
             return None;
         };
         let narrower =

@@ -187,7 +187,7 @@ impl<'a> Proposer<'a> {
         let (net, mut edits) = (self.circuit.net_at(bit), Vec::new());
         if !net.is_local && net.variable.instance == self.circuit.logic.block(block).instance {
             let nets = self.scopes.nets(self.circuit, block, net.width(), self.name_in(id), MOST_NAMES);
-            edits.extend(shared(0.6, nets, ExpressionEdit::Name));
+            edits.extend(shared(0.45, nets, ExpressionEdit::Name));
         }
         if self.circuit.sites.strides.contains_key(&id) {
             edits.extend([-1, 1].map(|amount| (ExpressionEdit::Move(amount), 0.25)));
@@ -240,7 +240,7 @@ impl<'a> Proposer<'a> {
                 let is_ordering = matches!(op, Less | LessOrEqual | Greater | GreaterOrEqual);
                 let is_shift = matches!(op, ShiftLeft | ShiftRight | ArithmeticShiftLeft | ArithmeticShiftRight);
                 if !is_ordering && !matches!(op, Equal | NotEqual | CaseEqual | CaseNotEqual) {
-                    edits.extend((0..if is_shift { 1 } else { 2 }).map(|kept| (ExpressionEdit::Keep(kept), 0.3)));
+                    edits.extend((0..if is_shift { 1 } else { 2 }).map(|kept| (ExpressionEdit::Keep(kept), 0.45)));
                 }
                 if matches!(op, Subtract | Divide | Modulo) {
                     edits.push((ExpressionEdit::Swap(0), 0.2));
@@ -271,7 +271,7 @@ impl<'a> Proposer<'a> {
             Op::Unary(UnaryOp::Not | UnaryOp::LogicalNot, _) | Op::Binary(BinaryOp::Equal | BinaryOp::NotEqual, ..)
         );
         if !is_inverse && (is_root || node.width == 1 || matches!(node.op, Op::Read(_))) {
-            edits.push((ExpressionEdit::Invert, if node.width == 1 { 0.25 } else { 0.08 }));
+            edits.push((ExpressionEdit::Invert, if node.width == 1 { 0.18 } else { 0.06 }));
         }
         if (2..=64).contains(&node.width) && (is_root || !partners.is_empty()) {
             edits.extend([-1, 1].map(|amount| (ExpressionEdit::Add(amount), 0.08)));
@@ -285,7 +285,7 @@ impl<'a> Proposer<'a> {
             // A term with `&&` can only turn a 1 into a 0, and one with `||` the reverse.
             for (op, class) in [(BinaryOp::LogicalAnd, 1), (BinaryOp::LogicalOr, 0)] {
                 if tally.suspicion.iter().skip(class).step_by(2).any(|&suspicion| suspicion > 0.0) {
-                    let weight = if op == BinaryOp::LogicalAnd { 0.7 } else { 0.4 };
+                    let weight = if op == BinaryOp::LogicalAnd { 1.0 } else { 0.6 };
                     edits.extend(shared(weight, self.terms(block, self.name_in(id)), |term| {
                         ExpressionEdit::Join(op, term)
                     }));
@@ -302,7 +302,7 @@ impl<'a> Proposer<'a> {
         let value = named.and_then(|&name| model.parameter_value(name)).filter(|value| value.width() <= 64);
         let values = value.map(|value| (Bits::of_vector(value, 0), value.width()));
         let values = values.map(|(old, width)| numbers(old, width, &self.hints(old, partners))).unwrap_or_default();
-        shared(0.5, values, move |constant| Edit::Parameter(id, constant.value))
+        shared(1.0, values, move |constant| Edit::Parameter(id, constant.value))
     }
 
     pub fn of_hold(&self, hold: &Hold, net: NetIndex, is_reset: bool) -> Weighted<Edit> {
@@ -323,7 +323,7 @@ impl<'a> Proposer<'a> {
             values.extend(named.map(|(constant, share)| (constant, 3.0 * share)));
         }
         let insertion = |value| Edit::Statement(*action, StatementEdit::Insert { arm: *arm, net, value });
-        shared(if is_reset { 1.0 } else { 0.3 }, super::choices::likeliest(values, 16), insertion).collect()
+        shared(if is_reset { 1.0 } else { 0.2 }, super::choices::likeliest(values, 16), insertion).collect()
     }
 
     pub fn of_block(&self, id: BlockId) -> Weighted<Edit> {
@@ -336,10 +336,10 @@ impl<'a> Proposer<'a> {
                 let is_own = |read: &std::ops::Range<u64>| {
                     circuit.wiring.writers[circuit.net_index(read.start) as usize] == [id]
                 };
-                edits.extend(reads.iter().any(|read| !is_own(read)).then_some((BlockEdit::AnyInput, 3.0)));
+                edits.extend(reads.iter().any(|read| !is_own(read)).then_some((BlockEdit::AnyInput, 6.0)));
                 if triggers.len() == 1 && circuit.logic.node(triggers[0].signal).width == 1 {
                     edits.extend([
-                        (BlockEdit::Edge(0, TriggerEdge::Rising), 3.0),
+                        (BlockEdit::Edge(0, TriggerEdge::Rising), 6.0),
                         (BlockEdit::Edge(0, TriggerEdge::Falling), 0.5),
                     ]);
                 }
@@ -349,7 +349,7 @@ impl<'a> Proposer<'a> {
                     let is_odd = position == 0 && trigger.edge != TriggerEdge::Rising;
                     let other =
                         if trigger.edge == TriggerEdge::Rising { TriggerEdge::Falling } else { TriggerEdge::Rising };
-                    edits.push((BlockEdit::Edge(position, other), if is_odd { 2.0 } else { 0.05 }));
+                    edits.push((BlockEdit::Edge(position, other), if is_odd { 5.0 } else { 0.05 }));
                 }
                 edits.extend((triggers.len() == 2).then_some((BlockEdit::DropEdge(1), 0.1)));
                 let nets = reads.iter().map(|read| circuit.net_index(read.start));
@@ -357,10 +357,10 @@ impl<'a> Proposer<'a> {
                     .filter(|&net| circuit.nets[net as usize].width() == 1 && is_reset_name(circuit.leaf_name(net)));
                 if let Some(reset) = resets.next().filter(|_| triggers.len() == 1) {
                     edits.extend(
-                        [TriggerEdge::Rising, TriggerEdge::Falling].map(|edge| (BlockEdit::AddEdge(edge, reset), 0.4)),
+                        [TriggerEdge::Rising, TriggerEdge::Falling].map(|edge| (BlockEdit::AddEdge(edge, reset), 1.0)),
                     );
                 }
-                edits.extend((!blocking_assignments(circuit, id).is_empty()).then_some((BlockEdit::NonBlocking, 2.0)));
+                edits.extend((!blocking_assignments(circuit, id).is_empty()).then_some((BlockEdit::NonBlocking, 4.0)));
             }
             _ => {}
         }

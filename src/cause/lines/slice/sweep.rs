@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 use super::guards::arm_bit;
 use super::operands::{Bearing, Operands, Wanted};
 use super::{Evidence, Guards, Hold, Hop, Lead, Needs, Origin, OriginCause, Probe, Side, Sighting, class_of_arm};
+use crate::cause::lines::responses::Response;
 use crate::cause::lines::tuned;
 use crate::io::{Cancelled, Progress};
 use crate::rtl::circuit::{
@@ -28,6 +29,11 @@ const MOST_HOPS: usize = 2 << 20;
 pub trait Seeds {
     /// Adds the values of a moment, which is given in its settled state, to the needs of each side.
     fn add(&self, moment: usize, store: &Store, needs: &mut [Needs; 2]);
+
+    /// The inputs that depend on outputs.
+    fn responses(&self) -> &[Response] {
+        &[]
+    }
 
     /// Whether each dumped value was checked, so that a wrong one can come only from its own block's run.
     fn checks_every_value(&self) -> bool;
@@ -107,6 +113,7 @@ pub fn sweep(
             LogEntry::Commit => sweep.add_deferred(),
             LogEntry::Settled(moment) => {
                 progress.check()?;
+                sweep.through_testbench(seeds.responses(), moment as usize + 1);
                 sweep.add_deferred();
                 sweep.moment = moment;
                 seeds.add(moment as usize, &sweep.machine.store, &mut sweep.needs);
@@ -123,6 +130,26 @@ impl Sweep<'_> {
     fn add_deferred(&mut self) {
         for (side, word, mask, lead) in self.deferred.drain(..) {
             self.needs[side as usize].add(word, mask, lead);
+        }
+    }
+
+    /// What was needed of data that arrived at `moment` is needed of the address before it.
+    fn through_testbench(&mut self, responses: &[Response], moment: usize) {
+        let recording = self.baseline.recording;
+        for together in responses.chunk_by(|a, b| a.data == b.data).filter(|_| moment < recording.times.len()) {
+            let data = &self.circuit.nets[together[0].data as usize];
+            if !recording.changes_at(moment).iter().any(|change| data.words().contains(&(change.word as usize))) {
+                continue;
+            }
+            for (needs, factor) in self.needs.iter_mut().zip([tuned("rresp", 0.8), tuned("resp", 0.7)]) {
+                let lead = needs.of_bits(&data.bits).through(factor);
+                data.words().for_each(|word| _ = needs.take(word, u64::MAX));
+                for (word, mask) in
+                    together.iter().flat_map(|each| words_under(each.address.clone())).filter(|_| lead.weight > 0.0)
+                {
+                    needs.add(word, mask, lead);
+                }
+            }
         }
     }
 
@@ -512,7 +539,13 @@ impl Sweep<'_> {
         }
         let (place, mut operands) = (values.place(wanted.node), Operands::of(values, wanted, side).found);
         let mut leads = SmallVec::<[Lead; 4]>::new();
-        let mut is_explained = place.is_some() || matches!(node.op, Op::Unsupported);
+        let stored = place.as_ref().map(|Picked { bits, value_low }| {
+            let skipped = value_low.saturating_sub(wanted.low);
+            let start = bits.start + wanted.low + skipped - value_low;
+            (start, wanted.mask.unbounded_shr(skipped as u32) & ones(bits.end.saturating_sub(start)))
+        });
+        let stored = stored.filter(|&(_, mask)| mask != 0);
+        let mut is_explained = stored.is_some() || matches!(node.op, Op::Unsupported);
         for (operand, bearing) in &mut operands {
             let unknown =
                 if has_unknown && side == Side::Wrong { values.chunk(operand.node, operand.low).unknown } else { 0 };
@@ -531,14 +564,10 @@ impl Sweep<'_> {
         if has_unknown && side == Side::Wrong && lead.is_direct && !is_explained {
             self.note_origin(OriginCause::MadeUnknown(wanted.node), lead);
         }
-        if let Some(Picked { bits, value_low }) = place {
-            let skipped = value_low.saturating_sub(wanted.low);
-            let start = bits.start + wanted.low + skipped - value_low;
-            let mask = wanted.mask.unbounded_shr(skipped as u32) & ones(bits.end.saturating_sub(start));
-            let width = u64::from(64 - mask.leading_zeros());
-            if mask != 0 {
-                WordChange::each(start, width, Bits::known(mask), |each| self.read(each, lead, side));
-            }
+        if let Some((start, mask)) = stored {
+            WordChange::each(start, u64::from(64 - mask.leading_zeros()), Bits::known(mask), |each| {
+                self.read(each, lead, side)
+            });
         }
         for ((operand, _), lead) in operands.into_iter().zip(leads) {
             self.visit(operand, lead, side);
@@ -550,7 +579,7 @@ impl Sweep<'_> {
         let (word, wiring, recording) = (marked.word as usize, &self.circuit.wiring, self.baseline.recording);
         let (net, mut mask) = (self.circuit.net_index(word as u64 * 64), marked.bits.level);
         let outside = mask & !wiring.driven[word];
-        mask &= !(outside & recording.dumped[word]);
+
         if outside != 0 && side == Side::Wrong && !self.circuit.nets[net as usize].is_local {
             let is_unknown = self.machine.store.0[word].unknown & outside != 0;
             self.note_origin(OriginCause::Outside { net, is_unknown }, lead);
