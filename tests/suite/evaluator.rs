@@ -1,5 +1,6 @@
 //! The interpreter of the elaborated design: its values, what it records, and what it admits that it cannot evaluate.
 
+mod circuit;
 mod random_rtl;
 mod simulators;
 mod written_cases;

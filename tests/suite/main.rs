@@ -16,6 +16,7 @@ mod evaluator;
 mod explain;
 mod exports;
 mod farm;
+mod faulty_lines;
 mod fingerprint;
 mod fixed;
 mod frames;

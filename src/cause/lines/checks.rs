@@ -5,12 +5,17 @@ use std::ops::{ControlFlow, Range};
 use super::responses::{Response, responses};
 use super::slice::{Lead, Needs, Seeds, Side};
 use super::trial::{Judge, Outcome};
-use super::{Symptom, SymptomKind, tuned};
+use super::{Symptom, SymptomKind};
 use crate::rtl::circuit::{Baseline, Bits, Circuit, Logic, Recording, Store, WordChange, words_under};
 use crate::rtl::eval::Part;
 
 /// An earlier value with at least this trust is taken to have been compared by the checker that failed.
 const CHECKED: f32 = 0.5;
+/// The trust in an output that the message is not about, and in a signal's values before it stopped.
+const UNCHECKED: f32 = 0.25;
+const BEFORE_A_HANG: f32 = 0.5;
+/// What is left of the suspicion on decisions if the actual value is much like the expected one.
+const CONTROL_IF_ALIKE: f32 = 0.3;
 /// An edit is given up once it has changed this many such values, or this many others.
 const MOST_CHANGED: [u32; 2] = [3, 24];
 /// An expected value with this many significant bits is not met by chance.
@@ -120,13 +125,13 @@ impl<'a> Checks<'a> {
             };
             let trust = match sign {
                 _ if moment >= self.trusted_until || sign.is_some_and(|sign| moment >= sign.moment) => 0.0,
-                Some(sign) if matches!(sign.symptom.kind, SymptomKind::Stopped { .. }) => tuned("stopped", 0.5),
+                Some(sign) if matches!(sign.symptom.kind, SymptomKind::Stopped { .. }) => BEFORE_A_HANG,
                 Some(sign) if sign.symptom.checked_when.iter().all(is_qualified) => {
-                    sign.symptom.confidence.max(tuned("weak", 0.25)).sqrt()
+                    sign.symptom.confidence.max(UNCHECKED).sqrt()
                 }
-                Some(_) => 0.2 * tuned("weak", 0.25),
+                Some(_) => 0.2 * UNCHECKED,
                 None if self.is_passing => CHECKED,
-                None => tuned("weak", 0.25),
+                None => UNCHECKED,
             };
             self.samples.push((store.0[watched.word].masked(watched.mask), trust));
         }
@@ -287,7 +292,7 @@ impl Seeds for Checks<'_> {
         let wrong: Vec<_> =
             sign.wrong_bits().map(|each| WordChange { bits: Bits::known(each.mask), mask: u64::MAX, ..each }).collect();
         let alike = significant_bits(&sign.expected).saturating_sub(significant_bits(&wrong));
-        if alike >= 6 && significant_bits(&sign.actual) >= TELLING_BITS { tuned("alike", 0.3) } else { 1.0 }
+        if alike >= 6 && significant_bits(&sign.actual) >= TELLING_BITS { CONTROL_IF_ALIKE } else { 1.0 }
     }
 }
 
@@ -309,7 +314,7 @@ impl Judge for Checks<'_> {
                         trust = trust.max(own);
                     }
                 }
-                changed[usize::from(trust < CHECKED)] += u32::from(trust > 0.5 * tuned("weak", 0.25));
+                changed[usize::from(trust < CHECKED)] += u32::from(trust > 0.5 * UNCHECKED);
                 for sign in self.signs.iter().filter(|sign| sign.shows_at(moment, self)) {
                     cure = cure.max(sign.cure(store) * sign.symptom.confidence / self.signs[0].symptom.confidence);
                 }
@@ -328,7 +333,6 @@ impl Judge for Checks<'_> {
             cures: cure >= 1.0,
             is_harmless: changed == [0, 0] && !makes_unknown,
             work,
-            debug: (cure, changed),
         }
     }
 

@@ -126,13 +126,7 @@ impl Judge for Mismatches<'_> {
         let share = if caused >= MOST_CAUSED { 0.0 } else { removed as f32 / self.own.len() as f32 };
         let of_share = if share == 1.0 { 1.0 } else { 0.2 * share };
         let credit = of_share * if removes_key { 1.0 } else { 0.1 } * 0.1f32.powi(caused.min(MOST_CAUSED) as i32);
-        Outcome {
-            credit,
-            cures: removes_key && share == 1.0,
-            is_harmless: caused == 0,
-            work,
-            debug: (share, [caused as u32, u32::from(removes_key)]),
-        }
+        Outcome { credit, cures: removes_key && share == 1.0, is_harmless: caused == 0, work }
     }
 
     fn chance_of_a_cure(&self) -> f32 {

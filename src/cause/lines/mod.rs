@@ -7,7 +7,6 @@
 mod alone;
 mod blame;
 mod checks;
-mod debug;
 mod edits;
 mod findings;
 mod mismatches;
@@ -31,14 +30,3 @@ pub use what_if::what_if;
 
 /// How many lines a search lists.
 const MOST_LINES: usize = 12;
-
-fn tuned(name: &'static str, default: f32) -> f32 {
-    static ALL: std::sync::LazyLock<Vec<(String, f32)>> = std::sync::LazyLock::new(|| {
-        let text = std::env::var("LINES_TUNE").unwrap_or_default();
-        text.split(',')
-            .filter_map(|each| each.split_once('='))
-            .map(|(name, value)| (name.to_owned(), value.parse().unwrap()))
-            .collect()
-    });
-    ALL.iter().find(|each| each.0 == name).map_or(default, |each| each.1)
-}

@@ -7,7 +7,7 @@ use super::ranking::Ranker;
 use super::reasons::{Explainer, Yardstick};
 use super::slice::{Guards, sweep};
 use super::trial::Judge;
-use super::{FaultyLine, LineSearch, MOST_LINES, PathHop, SearchEffort, SearchTerms, tuned};
+use super::{FaultyLine, LineSearch, MOST_LINES, PathHop, SearchEffort, SearchTerms};
 use crate::base::time::Timescale;
 use crate::cause::Suspect;
 use crate::compare::Pair;
@@ -22,6 +22,8 @@ use crate::wave::{Wave, WaveError};
 /// So many suspects are looked at, and lines are listed for so many of them.
 const MOST_SUSPECTS: usize = 8;
 const MOST_EXPLAINED: usize = 4;
+/// The share of each suspect's lines, beside those of the one before.
+const NEXT_SUSPECT: f32 = 0.25;
 /// How many changes of the reference run are simulated, and how many of the failing run to learn when its inputs change.
 const MOST_CHANGES: usize = 400_000;
 const CHANGES_TO_TIME_INPUTS: usize = 20_000;
@@ -108,7 +110,7 @@ pub fn search_paired(
                 None => found.statements.push(line),
             }
         }
-        share *= tuned("next", 0.25);
+        share *= NEXT_SUSPECT;
     }
     let total: f32 = found.statements.iter().map(|line| line.share).sum();
     found.statements.iter_mut().for_each(|line| line.share /= total);

@@ -2,11 +2,11 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::FaultKind;
 use super::blame::{Blame, Blamer, Cause, Oddity};
 use super::edits::{BlockEdit, Edit, Proposer, SourceFiles, blocking_assignments};
 use super::slice::Sighting;
 use super::trial::{Allowance, Bench, Ground, Judge, Trial};
-use super::{FaultKind, tuned};
 use crate::io::{Cancelled, Progress};
 use crate::rtl::circuit::{Action, ActionId, Baseline, BlockId, NodeId};
 use crate::rtl::model::Place;
@@ -14,6 +14,16 @@ use crate::rtl::model::Place;
 /// Edits are proposed for this many statements and for as many missing assignments, and this many of them are probed.
 const MOST_STATEMENTS: usize = 120;
 const MOST_TRIALS: usize = 8000;
+/// How much likelier than usual an edit is to be the right one.
+const EDIT_OF_CONNECTION: f32 = 0.4;
+const EDIT_OF_ODDITY: f32 = 4.0;
+/// The weight of the faults that no edit here undoes, beside that of one constant's edits.
+const BEYOND_THE_EDITS: f32 = 0.15;
+/// A cure has already passed the line's right runs, so its blame counts only to this power.
+const BLAME_BESIDE_A_CURE: f32 = 0.4;
+const LEAST_BLAME: f32 = 0.05;
+/// Values that are taken to be right may not have been checked, so an edit's credit counts only to this power.
+const TRUST_IN_CREDIT: f32 = 0.6;
 
 /// A line, with the reasons that are shown for it.
 pub struct RankedLine<'a> {
@@ -107,15 +117,7 @@ impl<'a> Ranker<'a> {
     }
 
     fn add_trial(&mut self, edit: Edit, prior: f32, ground: usize, blame: usize, weight: f32) {
-        self.trials.push(Trial {
-            edit,
-            prior,
-            ground,
-            blame,
-            promise: prior * weight.powf(tuned("promise", 0.5)),
-
-            outcome: None,
-        });
+        self.trials.push(Trial { edit, prior, ground, blame, promise: prior * weight.sqrt(), outcome: None });
     }
 
     /// A blame that scores nothing by itself, for the edits of a line.
@@ -159,7 +161,7 @@ impl<'a> Ranker<'a> {
             _ => false,
         };
         let mut blames = FxHashMap::default();
-        let share = if own_kind == FaultKind::PortConnection { tuned("eport", 0.4) } else { 1.0 };
+        let share = if own_kind == FaultKind::PortConnection { EDIT_OF_CONNECTION } else { 1.0 };
         for (edit, prior, node) in proposer.of_statement(sightings) {
             let own_place = circuit.sites.site(node.and_then(|node| circuit.sites.of_node(node)).unwrap_or(site)).at;
             let (at, ground, cause) = match edit {
@@ -181,7 +183,7 @@ impl<'a> Ranker<'a> {
             });
             let oddity = node.and_then(|node| self.blamer.oddities.of(circuit, node));
             let is_odd = oddity.is_some_and(|oddity| (oddity == Oddity::RepeatedConstant) == (ground == everywhere));
-            let prior = prior * if is_odd { tuned("eodd", 4.0) } else { 1.0 };
+            let prior = prior * if is_odd { EDIT_OF_ODDITY } else { 1.0 };
             self.add_trial(edit, share * prior, ground, blame, self.weight_of(blame).max(0.3 * weight));
         }
     }
@@ -227,7 +229,8 @@ impl<'a> Ranker<'a> {
                 line.blame = blame.clone();
             }
         }
-        let merit = |trial: &Trial| trial.prior * trial.outcome.map_or(0.0, |outcome| outcome.credit.powf(0.7));
+        let merit =
+            |trial: &Trial| trial.prior * trial.outcome.map_or(0.0, |outcome| outcome.credit.powf(TRUST_IN_CREDIT));
         for trial in self.trials.iter().filter(|trial| merit(trial) > 0.0) {
             lines.entry(self.blames[trial.blame].at).and_modify(|line| line.edits.push(trial));
         }
@@ -237,8 +240,8 @@ impl<'a> Ranker<'a> {
             line.edits.sort_by(|a, b| merit(b).total_cmp(&merit(a)));
             let blame = self.by_line[&line.blame.at] / most;
             let cured: f32 = line.edits.iter().map(|trial| merit(trial)).sum();
-            let cured = cured * blame.max(tuned("floor", 0.05)).powf(tuned("gamma", 0.35));
-            let uncured = tuned("eps", 0.2) * chance_of_a_cure * blame;
+            let cured = cured * blame.max(LEAST_BLAME).powf(BLAME_BESIDE_A_CURE);
+            let uncured = BEYOND_THE_EDITS * chance_of_a_cure * blame;
             if let Some(best) = line
                 .edits
                 .first()
@@ -252,7 +255,7 @@ impl<'a> Ranker<'a> {
         lines.sort_by(|a, b| b.score.total_cmp(&a.score).then(a.blame.at.cmp(&b.blame.at)));
         let total: f32 = lines.iter().map(|line| line.score).sum();
         lines.iter_mut().for_each(|line| line.score /= total);
-        super::debug::dump(self, chance_of_a_cure);
+
         lines
     }
 }

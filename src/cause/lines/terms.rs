@@ -10,7 +10,7 @@ use crate::rtl::model::{Model, Place};
 /// Unless the user gives a time, edits are tried until this many statements have run, which takes about two seconds of
 /// one core. That gives the same result on every machine. The time limit is only for one that is very slow or busy.
 const USUAL_WORK: u64 = 100_000_000;
-pub const USUAL_TIME_LIMIT: Duration = Duration::from_secs(20);
+const USUAL_TIME_LIMIT: Duration = Duration::from_secs(20);
 /// How much likelier a line is to be faulty if it has changed since the last good commit.
 const CHANGED_LINE_FACTOR: f32 = 30.0;
 /// The first line is named as the fault if it has this share of the suspicion, and this many times that of the second.
@@ -38,11 +38,7 @@ pub struct SearchTerms<'a> {
 
 impl SearchTerms<'_> {
     pub(super) fn allowance(&self, share: f32) -> Allowance {
-        let work = if self.time_limit.is_some() {
-            u64::MAX
-        } else {
-            (super::tuned("work", 1.0) * USUAL_WORK as f32 * share) as u64
-        };
+        let work = if self.time_limit.is_some() { u64::MAX } else { (USUAL_WORK as f32 * share) as u64 };
         Allowance { work, deadline: self.started + self.time_limit.unwrap_or(USUAL_TIME_LIMIT) }
     }
 

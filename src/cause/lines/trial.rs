@@ -8,7 +8,6 @@ use rayon::prelude::*;
 
 use super::edits::{Edit, Patch, Scopes};
 use super::slice::Probe;
-use super::tuned;
 use crate::io::{Cancelled, Progress};
 use crate::rtl::circuit::{Baseline, Bits, Logic, Machine};
 
@@ -16,6 +15,9 @@ use crate::rtl::circuit::{Baseline, Bits, Logic, Machine};
 const BATCH: usize = 32;
 /// So many edits are probed in one walk through the run.
 const PROBED_TOGETHER: usize = 1024;
+/// What is left of an edit's promise for each right run that it changes, and if it changes no wrong one.
+const PROMISE_PER_BROKEN_RUN: f32 = 0.15;
+const PROMISE_IF_IDLE: f32 = 0.002;
 /// Enough for the deepest logic that a circuit takes.
 const STACK_BYTES: [usize; 2] = [1 << 20, 16 << 20];
 
@@ -27,7 +29,6 @@ pub struct Outcome {
     /// Whether it leaves the right values as they were.
     pub is_harmless: bool,
     pub work: u64,
-    pub debug: (f32, [u32; 2]),
 }
 
 pub trait Judge: Sync {
@@ -76,9 +77,6 @@ pub struct Bench<'a> {
 impl Bench<'_> {
     /// Returns whether the time ran out first.
     pub fn run(&self, trials: &mut [Trial], allowance: Allowance) -> Result<bool, Cancelled> {
-        if allowance.work == 0 {
-            return Ok(false);
-        }
         let by_promise = |a: &Trial, b: &Trial| b.promise.total_cmp(&a.promise);
         trials.sort_by_key(|trial| trial.ground);
         trials.par_chunks_mut(PROBED_TOGETHER.min(trials.len().div_ceil(4).max(1))).try_for_each(|trials| {
@@ -140,7 +138,8 @@ impl Bench<'_> {
         );
         for ((trial, changes_wrong), broken) in trials.iter_mut().zip(changes_wrong).zip(broken) {
             if !self.grounds[trial.ground].wrong.is_empty() {
-                trial.promise *= if changes_wrong { tuned("broken", 0.15).powi(broken as i32) } else { 0.002 };
+                trial.promise *=
+                    if changes_wrong { PROMISE_PER_BROKEN_RUN.powi(broken as i32) } else { PROMISE_IF_IDLE };
             }
         }
     }

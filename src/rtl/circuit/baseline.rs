@@ -7,7 +7,7 @@ use super::{Bits, Circuit, Correction, InputTiming, LogEntry, Logic, Recording, 
 use crate::io::{Cancelled, Progress};
 
 /// The run is cut into at most this many stretches, so that a set of them fits one word.
-pub const CHECKPOINTS: usize = 64;
+const CHECKPOINTS: usize = 64;
 const CHECKPOINT_BYTES: usize = 64 << 20;
 /// The two timings of the inputs are compared on this many moments.
 const MOMENTS_TO_TIME_INPUTS: usize = 2000;

@@ -43,6 +43,7 @@ pub(super) struct Lowerer<'a, 'b> {
     pub depth: usize,
     /// False once it is clear that the process waits for events, or is too large.
     pub is_usable: bool,
+    has_delay: bool,
 }
 
 impl<'a, 'b> Lowerer<'a, 'b> {
@@ -60,6 +61,7 @@ impl<'a, 'b> Lowerer<'a, 'b> {
             outer_span: Span::default(),
             depth: 0,
             is_usable: true,
+            has_delay: false,
         }
     }
 
@@ -85,6 +87,8 @@ impl<'a, 'b> Lowerer<'a, 'b> {
         let is_opaque = matches!(lowerer.contents.statement(process.body).kind, StatementKind::Unsupported { .. });
         let has_too_many_edges = triggers.iter().skip(64).any(|trigger| trigger.edge != TriggerEdge::AnyChange);
         let body = lowerer.statement(process.body);
+        // An initial block that waits is a testbench's, and the waveform has what it drives.
+        let is_opaque = is_opaque || kind == BlockKind::Initial && lowerer.has_delay;
         let is_connection = matches!(process.kind, ProcessKind::Connection { .. });
         let block =
             Block { kind, body, instance: id.instance, at: process.at, triggers: triggers.into(), is_connection };
@@ -210,6 +214,7 @@ impl<'a, 'b> Lowerer<'a, 'b> {
     fn ticks(&mut self, delay: Delay) -> u64 {
         let ticks = self.history.ticks(delay);
         self.is_usable &= ticks.is_some();
+        self.has_delay |= ticks != Some(0);
         ticks.unwrap_or(0)
     }
 

@@ -24,7 +24,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-pub use baseline::{Baseline, CHECKPOINTS};
+pub use baseline::Baseline;
 pub use bits::{Bits, Store, WordChange, chunks_of, ones, words_under};
 pub use evaluate::{Evaluator, Picked};
 pub use execute::{Machine, NO_PARENT, Ran};

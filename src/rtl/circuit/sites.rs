@@ -38,7 +38,7 @@ pub struct Sites {
     pub named_constants: FxHashMap<NodeId, Variable>,
     /// The declarations of the constants whose values were used up in compiling, and so cannot be edited.
     pub folded_constants: rustc_hash::FxHashSet<Place>,
-    /// For a constant select, how many bits it moves when its last index grows by one.
+    /// For a constant select, how many bits it moves when its last index grows by one, and the text of its one or two ends.
     pub strides: FxHashMap<NodeId, (i64, [Span; 2])>,
 }
 

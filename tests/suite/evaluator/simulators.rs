@@ -84,7 +84,10 @@ fn mismatches(simulator: Simulator, generator: &mut Generator, processes: &str) 
     let last_line = source[..source.find("always @(clk)").unwrap()].lines().count() as u32;
     let tested = (0..).zip(&model.contents(top).processes);
     let tested = tested.filter(|(_, process)| process.kind != ProcessKind::Initial && process.at.line <= last_line);
-    let mut found = Vec::new();
+    let (compared, in_circuit) =
+        super::circuit::compare(&source, &design, last_line, &snapshots[snapshots.len() - 2 * ROUNDS..]);
+    assert!(compared > ROUNDS, "the circuit left out nearly all of {}", keep(&source));
+    let mut found: Vec<_> = in_circuit.iter().map(|difference| format!("{}: {difference}", keep(&source))).collect();
     for round in snapshots[snapshots.len() - 2 * ROUNDS..].chunks(2) {
         let [before, after] = [&round[0], &round[1]].map(|snapshot| {
             |part: Part| {

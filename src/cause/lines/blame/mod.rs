@@ -68,7 +68,7 @@ pub struct Blamer<'a> {
 
 /// A fault that has run rightly n times before it shows is about n times rarer than one that shows at once.
 fn rarity(passes: f32) -> f32 {
-    (1.0 + passes).powf(-super::tuned("pow", 1.0))
+    1.0 / (1.0 + passes)
 }
 
 impl<'a> Blamer<'a> {

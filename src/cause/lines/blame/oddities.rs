@@ -5,7 +5,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::base::vector::Vector;
 use crate::cause::lines::edits::SourceFiles;
 use crate::cause::lines::slice::{Evidence, Guards, Sighting};
-use crate::cause::lines::tuned;
 use crate::rtl::circuit::{Action, Circuit, NodeId, Op, SiteId};
 use crate::rtl::model::{Place, UnaryOp};
 use crate::wave::reset_level;
@@ -32,9 +31,9 @@ pub struct Oddities {
 impl Oddity {
     pub fn weight(self) -> f32 {
         match self {
-            Oddity::OtherWidth => tuned("owidth", 1.0),
+            Oddity::OtherWidth => 1.0,
             Oddity::NotOfVector => 5.0,
-            _ => tuned("odd", 10.0),
+            _ => 10.0,
         }
     }
 

@@ -2,15 +2,21 @@
 //! where an x began.
 
 use super::{Blame, Blamer, Cause, rarity};
+use crate::cause::lines::FaultKind;
 use crate::cause::lines::edits::{SourceFiles, neighbour_in_arm};
 use crate::cause::lines::slice::{Origin, OriginCause, Sighting, class_of_arm};
-use crate::cause::lines::{FaultKind, tuned};
 use crate::rtl::circuit::{Action, ActionId, Bits, BlockKind, NetIndex, Op};
 use crate::rtl::model::{InstanceId, Place};
 use crate::wave::Direction;
 
 /// The score of the place where an x began.
 const ORIGIN_OF_UNKNOWN: f32 = 30.0;
+/// The score of each kind of omission that surely led to the failure.
+const MISSING_RESET: f32 = 1.5;
+const MISSING_ASSIGNMENT: f32 = 0.13;
+const MISSING_ITEM: f32 = 2.0;
+const MISSING_DRIVER: f32 = 3.0;
+const LATCH: f32 = 10.0;
 /// The connections of an instance are looked for within this many lines of its name.
 const LONGEST_INSTANTIATION: u32 = 500;
 
@@ -26,8 +32,8 @@ impl<'a> Blamer<'a> {
                 true if is_unknown => ORIGIN_OF_UNKNOWN,
                 // A reset would most likely have given it the 0 that it had.
                 true if self.evidence.path(sighting.hop).next().is_some_and(|hop| hop.value == Bits::default()) => 0.1,
-                true => tuned("preset", 1.5),
-                false => tuned("phold", 0.15) * rarity(self.evidence.tallies[site as usize].passes[class_of_arm(arm)]),
+                true => MISSING_RESET,
+                false => MISSING_ASSIGNMENT * rarity(self.evidence.tallies[site as usize].passes[class_of_arm(arm)]),
             };
             let kind = if is_reset { FaultKind::MissingReset } else { FaultKind::MissingAssignment };
             let blame = |at, score: f32, cause| Blame {
@@ -56,7 +62,7 @@ impl<'a> Blamer<'a> {
                     .place_in(body, net, files)
                     .filter(|_| has_defaults && self.unmatched(sighting).is_none())
                     .or(at);
-                blames.extend(at.map(|at| blame(at, tuned("platch", 8.0), Cause::Latched(hold.bits.clone()))));
+                blames.extend(at.map(|at| blame(at, LATCH, Cause::Latched(hold.bits.clone()))));
             }
         }
         blames
@@ -97,7 +103,7 @@ impl<'a> Blamer<'a> {
             self.unmatched(each).is_some_and(|value| !self.evidence.right_defaults.contains(&(each.action, value)))
         };
         let sighting = sightings.iter().find(is_new)?;
-        let (at, score) = (self.place_of_item(sighting, files)?, tuned("pitem", 2.0) * sighting.suspicion);
+        let (at, score) = (self.place_of_item(sighting, files)?, MISSING_ITEM * sighting.suspicion);
         Some(Blame {
             at,
             kind: FaultKind::MissingAssignment,
@@ -116,7 +122,7 @@ impl<'a> Blamer<'a> {
                 let sighting = self.evidence.statements[circuit.sites.of_action(action)? as usize].sightings.first()?;
                 let at =
                     circuit.sites.of_node(node).map(|site| circuit.sites.site(site).at).or(self.place_of(action))?;
-                let (block, score) = (sighting.probe.block, tuned("pmade", 1.0) * ORIGIN_OF_UNKNOWN * origin.weight);
+                let (block, score) = (sighting.probe.block, ORIGIN_OF_UNKNOWN * origin.weight);
                 return Some(Blame {
                     at,
                     kind: self.kind_of(action, block),
@@ -140,14 +146,14 @@ impl<'a> Blamer<'a> {
                 (
                     net,
                     (circuit.model.var(variable).at, kind),
-                    ORIGIN_OF_UNKNOWN * if is_elsewhere { 0.02 } else { tuned("pnever", 0.1) },
+                    ORIGIN_OF_UNKNOWN * if is_elsewhere { 0.02 } else { 0.1 },
                     true,
                 )
             }
             OriginCause::Outside { net, is_unknown } if self.is_undriven(net) => (
                 net,
                 self.place_of_driver(net, files),
-                if is_unknown { ORIGIN_OF_UNKNOWN } else { tuned("pundriven", 3.0) },
+                if is_unknown { ORIGIN_OF_UNKNOWN } else { MISSING_DRIVER },
                 false,
             ),
             OriginCause::Outside { .. } => return None,

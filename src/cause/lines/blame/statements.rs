@@ -4,10 +4,16 @@
 //! expressions, since the more it computes, the more of it can be wrong.
 
 use super::{Blame, Blamer, Cause, Oddity, rarity};
+use crate::cause::lines::FaultKind;
 use crate::cause::lines::slice::{Sighting, Tally, VALUE_CLASSES};
-use crate::cause::lines::{FaultKind, tuned};
 use crate::rtl::circuit::{Action, NetIndex, NodeId, Op};
 use crate::rtl::model::BinaryOp;
+
+/// The fallibility of a statement apart from its expressions.
+const WHOLE_STATEMENT: f32 = 0.25;
+/// The share of an expression's score that goes to a parameter that it names, or to a declaration that is too narrow for it.
+const PARAMETER: f32 = 0.15;
+const DECLARATION: f32 = 4.0;
 
 impl Tally {
     /// Its score as a whole, and that of the kind of value that stands out most.
@@ -23,18 +29,18 @@ impl<'a> Blamer<'a> {
     /// How much of an expression can be written wrongly, and how telling it is when it has a new kind of value.
     fn fallibility(&self, id: NodeId) -> (f32, f32) {
         let node = self.circuit.logic.node(id);
-        let novelty = if node.width > 1 { tuned("nwide", 0.1) } else { tuned("nbit", 1.0) };
+        let novelty = if node.width > 1 { 0.1 } else { 1.3 };
         match node.op {
-            Op::Constant(_) | Op::WideConstant(_) => (tuned("pconst", 0.4), 0.0),
-            Op::Read(_) if self.circuit.sites.strides.contains_key(&id) => (tuned("pslice", 0.6), tuned("nread", 0.15)),
-            Op::Read(_) => (tuned("pread", 0.25), tuned("nread", 0.15)),
-            Op::Binary(BinaryOp::LogicalAnd | BinaryOp::LogicalOr, ..) => (tuned("plogic", 0.6), novelty),
+            Op::Constant(_) | Op::WideConstant(_) => (0.4, 0.0),
+            Op::Read(_) if self.circuit.sites.strides.contains_key(&id) => (0.5, 0.15),
+            Op::Read(_) => (0.2, 0.15),
+            Op::Binary(BinaryOp::LogicalAnd | BinaryOp::LogicalOr, ..) => (0.5, novelty),
             Op::Binary(..) if node.width == 1 && self.circuit.logic.node(node.operands()[0]).width > 1 => {
-                (2.0, novelty)
+                (2.5, novelty)
             }
             Op::Resize { .. } => (0.4, novelty),
             Op::Unsupported => (0.0, 0.0),
-            _ => (0.8, novelty),
+            _ => (0.7, novelty),
         }
     }
 
@@ -44,7 +50,7 @@ impl<'a> Blamer<'a> {
         let kind = self.kind_of(sighting.action, block);
         let share = match kind {
             FaultKind::PortConnection => 0.15,
-            FaultKind::Condition => 0.5,
+            FaultKind::Condition => 0.4,
             _ => 1.0,
         };
         let mut add =
@@ -52,7 +58,7 @@ impl<'a> Blamer<'a> {
         add(
             sites.site(site).at,
             kind,
-            share * tuned("pstmt", 0.3) * self.evidence.tallies[site as usize].scores()[0],
+            share * WHOLE_STATEMENT * self.evidence.tallies[site as usize].scores()[0],
             Cause::Ran,
         );
         let is_case = matches!(logic.action(sighting.action), Action::Case { .. });
@@ -68,7 +74,7 @@ impl<'a> Blamer<'a> {
                     let is_novel = logic.node(node).width == 1 && of_class > 3.0 * whole && (0..2).any(is_new);
                     add(at, kind, score, Cause::Computed { node, is_novel });
                     if let Some(at) = self.declaration_of(node) {
-                        add(at, FaultKind::Parameter, tuned("pparam", 0.15) * score, Cause::Named(node));
+                        add(at, FaultKind::Parameter, PARAMETER * score, Cause::Named(node));
                     }
                 }
                 if let Some(oddity) = self.oddities.of(self.circuit, node) {
@@ -81,7 +87,7 @@ impl<'a> Blamer<'a> {
                     }
                     if let Some(net) = self.too_narrow(sighting, node, oddity) {
                         let declared = self.circuit.model.var(self.circuit.nets[net as usize].variable).at;
-                        add(declared, FaultKind::Declaration, tuned("pnarrow", 3.0) * score, Cause::TooNarrow(net));
+                        add(declared, FaultKind::Declaration, DECLARATION * score, Cause::TooNarrow(net));
                     }
                 }
             }

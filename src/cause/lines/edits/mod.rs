@@ -1,17 +1,19 @@
 //! Small changes of the RTL that might undo a fault.
 //!
 //! `propose` lists them for a statement, with `choices` for the names and constants to use. `apply` makes one in a copy of
-//! the circuit's logic, and `text` in the source.
+//! the circuit's logic, and `text` in the source, which `files` reads.
 
 mod apply;
 mod choices;
+mod files;
 mod propose;
 mod text;
 
 pub use apply::{Patch, blocking_assignments};
 pub use choices::Scopes;
+pub use files::SourceFiles;
 pub use propose::Proposer;
-pub use text::{SourceFiles, neighbour_in_arm};
+pub use text::neighbour_in_arm;
 
 use crate::rtl::circuit::{ActionId, Bits, BlockId, NetIndex, NodeId};
 use crate::rtl::model::{BinaryOp, TriggerEdge, UnaryOp, Variable};

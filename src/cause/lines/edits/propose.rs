@@ -4,7 +4,6 @@ use super::apply::blocking_assignments;
 use super::choices::{Scopes, Weighted, named_constants, numbers};
 use super::{BlockEdit, Constant, Edit, ExpressionEdit, StatementEdit, Term};
 use crate::cause::lines::slice::{Evidence, Hold, Sighting};
-use crate::cause::lines::tuned;
 use crate::rtl::circuit::{Action, Bits, BlockId, BlockKind, Circuit, NetIndex, NodeId, Op, ones};
 use crate::rtl::model::{BinaryOp, TriggerEdge, UnaryOp};
 use crate::wave::is_reset_name;
@@ -128,7 +127,7 @@ impl<'a> Proposer<'a> {
         let is_reset = |bits: &std::ops::Range<u64>| is_reset_name(circuit.leaf_name(circuit.net_index(bits.start)));
         let tests_reset =
             matches!(*action, Action::If { condition, .. } if logic.reads_of([condition]).iter().all(is_reset));
-        let penalties = [(orphans, tuned("orphan", 0.25)), (is_idle, 0.3), (tests_reset, tuned("ereset", 0.3))];
+        let penalties = [(orphans, 0.25), (is_idle, 0.3), (tests_reset, 0.3)];
         penalties.into_iter().filter(|penalty| penalty.0).map(|penalty| penalty.1).product()
     }
 
@@ -187,7 +186,7 @@ impl<'a> Proposer<'a> {
         let (net, mut edits) = (self.circuit.net_at(bit), Vec::new());
         if !net.is_local && net.variable.instance == self.circuit.logic.block(block).instance {
             let nets = self.scopes.nets(self.circuit, block, net.width(), self.name_in(id), MOST_NAMES);
-            edits.extend(shared(0.45, nets, ExpressionEdit::Name));
+            edits.extend(shared(0.35, nets, ExpressionEdit::Name));
         }
         if self.circuit.sites.strides.contains_key(&id) {
             edits.extend([-1, 1].map(|amount| (ExpressionEdit::Move(amount), 0.25)));
@@ -235,7 +234,7 @@ impl<'a> Proposer<'a> {
                 edits.extend(
                     (1u8..)
                         .zip(rivals(op))
-                        .map(|(rank, &rival)| (ExpressionEdit::Operator(rival), 0.4 / f32::from(rank * rank))),
+                        .map(|(rank, &rival)| (ExpressionEdit::Operator(rival), 0.33 / f32::from(rank * rank))),
                 );
                 let is_ordering = matches!(op, Less | LessOrEqual | Greater | GreaterOrEqual);
                 let is_shift = matches!(op, ShiftLeft | ShiftRight | ArithmeticShiftLeft | ArithmeticShiftRight);
@@ -302,7 +301,7 @@ impl<'a> Proposer<'a> {
         let value = named.and_then(|&name| model.parameter_value(name)).filter(|value| value.width() <= 64);
         let values = value.map(|value| (Bits::of_vector(value, 0), value.width()));
         let values = values.map(|(old, width)| numbers(old, width, &self.hints(old, partners))).unwrap_or_default();
-        shared(1.0, values, move |constant| Edit::Parameter(id, constant.value))
+        shared(1.5, values, move |constant| Edit::Parameter(id, constant.value))
     }
 
     pub fn of_hold(&self, hold: &Hold, net: NetIndex, is_reset: bool) -> Weighted<Edit> {

@@ -1,20 +1,18 @@
 //! Writes an edit as a change of the source. An edit whose text is not what the model expects is not written at all.
 
 use std::ops::Range;
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
 use regex::bytes::Regex;
-use rustc_hash::FxHashMap;
 
 use super::apply::{blocking_assignments, timing_of};
-use super::{BlockEdit, Constant, Edit, ExpressionEdit, StatementEdit, Term};
+use super::{BlockEdit, Constant, Edit, ExpressionEdit, SourceFiles, StatementEdit, Term};
 use crate::cause::lines::Fix;
 use crate::rtl::circuit::{Action, ActionId, BlockId, Circuit, NetIndex, NodeId, Op};
-use crate::rtl::drivers::SourceLine;
-use crate::rtl::model::{BinaryOp, ExprKind, Model, Place, Span, TriggerEdge, UnaryOp};
+use crate::rtl::model::{BinaryOp, ExprKind, Span, TriggerEdge, UnaryOp};
 
 static LITERAL: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:([0-9]*)\s*'(s?)([bodh])\s*[0-9a-fxz?_]+|[0-9_]+)$"));
-static NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[a-z_][a-z0-9_$]*"));
+pub(super) static NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[a-z_][a-z0-9_$]*"));
 static EDGE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:(?:pos|neg)?edge\s+)?$"));
 
 fn pattern(text: &str) -> Regex {
@@ -22,12 +20,6 @@ fn pattern(text: &str) -> Regex {
 }
 
 type Replacement = (Range<usize>, String);
-
-/// The text of each file that has been needed.
-pub struct SourceFiles<'a> {
-    model: &'a Model,
-    texts: FxHashMap<u32, Arc<[u8]>>,
-}
 
 struct Writer<'a> {
     circuit: &'a Circuit<'a>,
@@ -69,7 +61,7 @@ fn symbol(op: BinaryOp) -> (&'static str, u8) {
     }
 }
 
-fn range(span: Span) -> Option<Range<usize>> {
+pub(super) fn range(span: Span) -> Option<Range<usize>> {
     (span.start < span.end).then_some(span.start as usize..span.end as usize)
 }
 
@@ -97,73 +89,7 @@ pub fn neighbour_in_arm(circuit: &Circuit, arm: ActionId, net: NetIndex) -> Opti
     Some((nearest, declared(nearest).is_some_and(|var| var <= own)))
 }
 
-impl<'a> SourceFiles<'a> {
-    pub fn new(model: &'a Model) -> SourceFiles<'a> {
-        SourceFiles { model, texts: FxHashMap::default() }
-    }
-
-    fn text(&mut self, at: Place) -> Arc<[u8]> {
-        let file = self.model.file(at);
-        // A `line directive can name a file that is not there, or a device.
-        let read = || if file.is_file() { std::fs::read(file).unwrap_or_default() } else { Vec::new() };
-        self.texts.entry(at.file).or_insert_with(|| read().into()).clone()
-    }
-
-    pub fn line(&mut self, at: Place) -> SourceLine {
-        let text = self.text(at);
-        let line = text.split(|&byte| byte == b'\n').nth((at.line as usize).wrapping_sub(1)).unwrap_or_default();
-        SourceLine {
-            file: self.model.file(at).clone(),
-            line: at.line,
-            text: String::from_utf8_lossy(line).trim().to_owned(),
-        }
-    }
-
-    /// The text of a node, on one line.
-    pub fn expression(&mut self, circuit: &Circuit, node: NodeId) -> Option<String> {
-        let site = circuit.sites.site(circuit.sites.of_node(node)?);
-        let text = self.text(site.at);
-        Some(String::from_utf8_lossy(text.get(range(site.span)?)?).split_whitespace().collect::<Vec<_>>().join(" "))
-    }
-
-    /// The line that has `.port()`, within some lines of an instance's name.
-    pub fn open_port(&mut self, instance: Place, most_lines: u32, port: &str) -> Option<Place> {
-        let (text, open) = (self.text(instance), format!(".{port}()"));
-        let lines = (1..)
-            .zip(text.split(|&byte| byte == b'\n'))
-            .skip(instance.line.checked_sub(1)? as usize)
-            .take(most_lines as usize);
-        for (line, text) in lines {
-            let text: String = String::from_utf8_lossy(text).split_whitespace().collect();
-            if text.contains(&open) {
-                return Some(Place { line, ..instance });
-            } else if text.contains(");") {
-                break;
-            }
-        }
-        None
-    }
-
-    /// The last line of an arm, which has its `end` if it has one.
-    pub fn end_of_arm(&mut self, circuit: &Circuit, arm: ActionId) -> Option<Place> {
-        let (last, site) = (self.last_line(circuit, arm)?, circuit.sites.site(circuit.sites.of_action(arm)?));
-        let text = self.text(last);
-        let rest = &text[site.span.end as usize..];
-        let gap = &rest[..rest.len() - rest.trim_ascii_start().len()];
-        let has_end = NAME.find(rest.trim_ascii_start()).is_some_and(|word| word.as_bytes() == b"end");
-        Some(Place {
-            line: last.line + if has_end { memchr::memchr_iter(b'\n', gap).count() as u32 } else { 0 },
-            ..last
-        })
-    }
-
-    /// The line on which a statement ends.
-    pub fn last_line(&mut self, circuit: &Circuit, action: ActionId) -> Option<Place> {
-        let site = circuit.sites.site(circuit.sites.of_action(action)?);
-        let lines = memchr::memchr_iter(b'\n', self.text(site.at).get(range(site.span)?)?).count();
-        Some(Place { line: site.at.line + lines as u32, ..site.at })
-    }
-
+impl SourceFiles<'_> {
     pub fn fix(&mut self, circuit: &Circuit, edit: Edit) -> Option<Fix> {
         let (sites, model) = (&circuit.sites, circuit.model);
         let parameter = |node| {

@@ -26,8 +26,6 @@ pub struct Tally {
     pub passes: [f32; VALUE_CLASSES],
     /// Of the runs that led to the failure and to nothing right, how surely the surest did.
     pub suspicion: [f32; VALUE_CLASSES],
-    /// The sum of that over all runs.
-    pub total: [f32; VALUE_CLASSES],
 }
 
 /// One run of a block, with the bits that were needed after it.
