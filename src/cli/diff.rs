@@ -200,7 +200,9 @@ pub fn print_signals(
     front: &mut Front,
 ) -> anyhow::Result<Conclusion> {
     let request = WaveDiffRequest { top: Some(top), intervals: args.intervals.clone() };
-    let diff = front::with_progress("comparing", |progress| session.diff_waves(&request, progress))?;
+    let diff = front::with_progress("comparing", |progress| {
+        front::interruptible(session, progress, || session.diff_waves(&request, progress))
+    })??;
     diff.warnings.iter().for_each(front::warn);
     let suspects: Vec<_> = diff.suspects.iter().map(|suspect| suspect.id).collect();
     let cursor = diff.ranking.suspects.first().map(|suspect| suspect.time);

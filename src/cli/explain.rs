@@ -66,7 +66,7 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Conclusion> {
             "name a run's folder or log, or say what is wrong with --expect; `dvlens diff` compares two waveforms"
         ),
     };
-    let explanation = &explain(&session.with_waves(opened.waves), &args.ranking)?;
+    let explanation = &explain(&session.with_waves(opened.waves))?;
     if let Some(triage) = triage {
         // What is wrong with this run's own files is part of its explanation.
         triage.warnings.iter().filter(|warning| !explanation.covers(warning)).for_each(front::warn);
@@ -77,10 +77,12 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Conclusion> {
 }
 
 /// A user who is watching gets the quick answer while the edits are tried.
-fn explain(session: &Session, ranking: &RankingArgs) -> anyhow::Result<Explanation> {
+fn explain(session: &Session) -> anyhow::Result<Explanation> {
     if !std::io::stderr().is_terminal() {
         let progress = &Progress::default();
-        return Ok(ranking.interruptible(progress, || session.explain_with(SearchEffort::TryEdits, progress))??);
+        return Ok(front::interruptible(session, progress, || {
+            session.explain_with(SearchEffort::TryEdits, progress)
+        })??);
     }
     let mut explanation = front::with_progress("explaining", |progress| session.explain(progress))?;
     let Some(quick) = &explanation.lines else { return Ok(explanation) };
@@ -97,7 +99,7 @@ fn explain(session: &Session, ranking: &RankingArgs) -> anyhow::Result<Explanati
         format!("{}trying edits, {seconds} s; --search-time limits this", preview.unwrap_or_default())
     };
     let search = || session.explain_lines(&mut explanation, SearchEffort::TryEdits, progress);
-    front::with_status(status, || ranking.interruptible(progress, search))??;
+    front::with_status(status, || front::interruptible(session, progress, search))??;
     Ok(explanation)
 }
 

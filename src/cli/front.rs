@@ -10,9 +10,11 @@ use std::time::Duration;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use serde::Serialize;
 
+use super::replay::signals::until_signalled;
 use crate::base::text::printable;
 use crate::io::Progress;
 use crate::report::json;
+use crate::session::Session;
 
 /// Work that ends sooner than this shows no progress line.
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
@@ -140,4 +142,9 @@ pub fn is_pipe(path: &Path) -> bool {
 pub fn refuse_pipe(path: &Path) -> anyhow::Result<()> {
     anyhow::ensure!(!is_pipe(path), "{}: a pipe can be read only once; save it to a file", path.display());
     Ok(())
+}
+
+/// With a simulator to run, Ctrl-C cancels `work`, so that it removes its private copy.
+pub fn interruptible<T>(session: &Session, progress: &Progress, work: impl FnOnce() -> T) -> io::Result<T> {
+    if session.may_simulate() { until_signalled(progress, work) } else { Ok(work()) }
 }

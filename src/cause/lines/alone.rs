@@ -93,19 +93,20 @@ pub fn search_alone(
     found.conclude(terms);
 
     let has_fix = found.statements.first().is_some_and(|first| first.fix.is_some());
-    let most_blame = ranker.by_line.values().copied().fold(0.0, f32::max);
+
     for origin in evidence.origins.iter().filter(|origin| origin.is_direct && origin.weight > 0.3) {
         let OriginCause::Outside { net, is_unknown } = origin.cause else { continue };
         if ranker.blamer.is_undriven(net) {
             continue;
         }
+        let is_to_blame = if is_unknown { checks.has_unknown() } else { !has_fix && checks.was_never_offered(net) };
         let (net, when) = (&circuit.nets[net as usize], time_text(timescale, recording.times[origin.moment as usize]));
         let name = history.name(circuit.part_of(&net.bits));
         if net.has_driver {
             found
                 .notes
                 .push(format!("The wrong value comes from {name} at {when}, whose driver dvlens cannot simulate."));
-        } else if is_unknown && checks.has_unknown() || !has_fix && most_blame < 0.1 && !checks.has_unknown() {
+        } else if is_to_blame {
             let what = if is_unknown { "x" } else { "wrong value" };
             found.conclusion = LineConclusion::Inputs;
             found.answer =

@@ -6,7 +6,7 @@ use super::responses::{Response, responses};
 use super::slice::{Lead, Needs, Seeds, Side};
 use super::trial::{Judge, Outcome};
 use super::{Symptom, SymptomKind};
-use crate::rtl::circuit::{Baseline, Bits, Circuit, Logic, Recording, Store, WordChange, words_under};
+use crate::rtl::circuit::{Baseline, Bits, Circuit, Logic, NetIndex, Recording, Store, WordChange, words_under};
 use crate::rtl::eval::Part;
 
 /// An earlier value with at least this trust is taken to have been compared by the checker that failed.
@@ -16,6 +16,7 @@ const UNCHECKED: f32 = 0.25;
 const BEFORE_A_HANG: f32 = 0.5;
 /// What is left of the suspicion on decisions if the actual value is much like the expected one.
 const CONTROL_IF_ALIKE: f32 = 0.3;
+const CONTROL_IN_A_HANG: f32 = 1.7;
 /// An edit is given up once it has changed this many such values, or this many others.
 const MOST_CHANGED: [u32; 2] = [3, 24];
 /// An expected value with this many significant bits is not met by chance.
@@ -194,6 +195,24 @@ impl<'a> Checks<'a> {
         self.watched.iter().zip(&self.samples[start..])
     }
 
+    fn is_hang(&self) -> bool {
+        self.signs.first().is_some_and(|sign| matches!(sign.symptom.kind, SymptomKind::Stopped { .. }))
+    }
+
+    /// Whether the design, which passed on a value of this input, cannot have been given the expected one instead.
+    pub fn was_never_offered(&self, input: NetIndex) -> bool {
+        let (net, Some(&(expected, _))) = (&self.circuit.nets[input as usize], self.expected_values().first()) else {
+            return false;
+        };
+        let (Range { start, end }, word) = (self.signs[0].bits.clone(), net.words().start as u32);
+        let mut changes = (0..self.recording.times.len()).flat_map(|moment| self.recording.changes_at(moment));
+        self.is_telling()
+            && end - start == net.width()
+            && net.width() <= 64
+            && self.responses.iter().all(|response| response.data != input)
+            && !changes.any(|change| change.word == word && change.bits.level == expected)
+    }
+
     fn is_telling(&self) -> bool {
         self.signs.first().is_some_and(|sign| significant_bits(&sign.expected) >= TELLING_BITS)
     }
@@ -286,8 +305,12 @@ impl Seeds for Checks<'_> {
         false
     }
 
-    /// A wrong decision brings in an unrelated value, which seldom has most of the expected bits.
+    /// A wrong decision brings in an unrelated value, which seldom has most of the expected bits. In a hang, it is a
+    /// decision that keeps things as they are.
     fn suspicion_of_control(&self) -> f32 {
+        if self.is_hang() {
+            return CONTROL_IN_A_HANG;
+        }
         let Some(sign) = self.signs.first().filter(|_| self.is_telling()) else { return 1.0 };
         let wrong: Vec<_> =
             sign.wrong_bits().map(|each| WordChange { bits: Bits::known(each.mask), mask: u64::MAX, ..each }).collect();
@@ -298,8 +321,8 @@ impl Seeds for Checks<'_> {
 
 impl Judge for Checks<'_> {
     fn judge(&self, baseline: &Baseline, logic: &Logic, stretches: u64) -> Outcome {
-        let (mut changed, mut cure, mut is_broken) = ([0u32; 2], 0f32, false);
-        let mut makes_unknown = false;
+        let (mut changed, mut cures) = ([0u32; 2], vec![0f32; self.signs.len()]);
+        let (mut is_broken, mut makes_unknown) = (false, false);
         let last = self.signs.iter().map(|sign| sign.moment).max().unwrap_or(0);
         let most_changed = [MOST_CHANGED[0], if self.is_telling() { u32::MAX } else { MOST_CHANGED[1] }];
         let work = baseline.run_edited(logic, stretches, |simulator, moments| {
@@ -315,22 +338,29 @@ impl Judge for Checks<'_> {
                     }
                 }
                 changed[usize::from(trust < CHECKED)] += u32::from(trust > 0.5 * UNCHECKED);
-                for sign in self.signs.iter().filter(|sign| sign.shows_at(moment, self)) {
-                    cure = cure.max(sign.cure(store) * sign.symptom.confidence / self.signs[0].symptom.confidence);
+                for (sign, cure) in self.signs.iter().zip(&mut cures).filter(|(sign, _)| sign.shows_at(moment, self)) {
+                    *cure = cure.max(sign.cure(store));
                 }
                 is_broken = simulator.is_stuck || changed[0] > most_changed[0] || changed[1] > most_changed[1];
-                if is_broken || moment >= last || cure >= 1.0 {
+                if is_broken || moment >= last || cures.iter().all(|&cure| cure >= 1.0) {
                     return ControlFlow::Break(());
                 }
             }
             ControlFlow::Continue(())
         });
-        let cure = if is_broken { 0.0 } else { cure };
+        let weights = self.signs.iter().map(|sign| sign.symptom.confidence / self.signs[0].symptom.confidence);
+        let weighted = weights.clone().zip(&cures).map(|(weight, cure)| weight * cure);
+        // All that stopped in a hang must move again. Other symptoms are guesses at one and the same.
+        let cure = match self.is_hang() {
+            _ if is_broken => 0.0,
+            true => (weighted.sum::<f32>() / weights.sum::<f32>()).powi(2),
+            false => weighted.fold(0.0, f32::max),
+        };
         let of_checked = if changed[0] == 0 { 1.0 } else { 0.04 * 0.5f32.powi(changed[0] as i32) };
         let of_others = if changed[1] == 0 { 1.0 } else { (0.25 * 0.85f32.powi(changed[1].min(99) as i32)).max(0.03) };
         Outcome {
             credit: cure * of_checked * of_others * if makes_unknown { 0.5 } else { 1.0 },
-            cures: cure >= 1.0,
+            cures: cure > 0.0 && cures[0] >= 1.0,
             is_harmless: changed == [0, 0] && !makes_unknown,
             work,
         }
@@ -341,7 +371,7 @@ impl Judge for Checks<'_> {
             _ if self.has_unknown() => 10.0,
             _ if self.is_telling() => 0.002,
             Some((SymptomKind::Wrong { expected: Some(_) }, 2..)) => 0.04,
-            Some((SymptomKind::Stopped { .. }, _)) => 1.0,
+            _ if self.is_hang() => 1.0,
             _ => 0.25,
         }
     }

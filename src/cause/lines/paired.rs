@@ -7,8 +7,8 @@ use super::ranking::Ranker;
 use super::reasons::{Explainer, Yardstick};
 use super::slice::{Guards, sweep};
 use super::trial::Judge;
-use super::{FaultyLine, LineSearch, MOST_LINES, PathHop, SearchEffort, SearchTerms};
-use crate::base::time::Timescale;
+use super::{FaultyLine, LineConclusion, LineSearch, MOST_LINES, PathHop, SearchEffort, SearchTerms};
+use crate::base::time::{Timescale, time_text};
 use crate::cause::Suspect;
 use crate::compare::Pair;
 use crate::io::Progress;
@@ -117,6 +117,18 @@ pub fn search_paired(
     found.statements.sort_by(|a, b| b.share.total_cmp(&a.share));
     found.statements.truncate(MOST_LINES);
     found.conclude(terms);
+    let is_input = |part: &Part| {
+        circuit
+            .find(part.variable)
+            .is_some_and(|net| circuit.nets[net as usize].is_input && !circuit.nets[net as usize].has_driver)
+    };
+    if found.statements.is_empty() && suspects[0].1.iter().any(is_input) {
+        let (name, when) = (&suspects[0].0.signal, time_text(pair.timescale(), focus));
+        found.conclusion = LineConclusion::Inputs;
+        found.answer = format!(
+            "The input {name} differs from the reference run at {when}, and no line was found that acts differently on the same inputs."
+        );
+    }
     Ok(found)
 }
 

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::duration;
-use crate::cli::replay::signals::until_signalled;
+
 use crate::cli::sim::simulator_parser;
-use crate::io::Progress;
+
 use crate::rtl::DesignOptions;
 use crate::session::{Expectation, LineOptions, RankOptions, SimulatorChoice};
 use crate::sim::Simulator;
@@ -86,11 +86,6 @@ impl RankingArgs {
             design: DesignArgs { rtl, file_list, include, define, param, module, dut },
             ..RankingArgs::default()
         }
-    }
-
-    /// With a simulator to run, Ctrl-C cancels `work`, so that it removes its private copy.
-    pub fn interruptible<T>(&self, progress: &Progress, work: impl FnOnce() -> T) -> std::io::Result<T> {
-        if self.confirm.is_some() { until_signalled(progress, work) } else { Ok(work()) }
     }
 
     pub fn options(&self) -> RankOptions {

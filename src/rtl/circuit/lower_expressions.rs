@@ -92,7 +92,7 @@ impl<'a> Lowerer<'a, '_> {
         self.circuit.logic.nodes[node as usize].is_signed = ty.is_signed;
         if self.circuit.sites.of_node(node).is_none() {
             let role = match expr.span {
-                span if span.end == 0 || span == outer => SiteRole::Hidden(id),
+                span if span.end == 0 || span == outer => SiteRole::HiddenExpression(id),
                 _ if is_conversion => SiteRole::Conversion,
                 _ => SiteRole::Expression,
             };

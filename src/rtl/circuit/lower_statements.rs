@@ -152,7 +152,7 @@ impl<'a, 'b> Lowerer<'a, 'b> {
         if self.circuit.sites.of_action(action).is_none() {
             let is_block = matches!(statement.kind, StatementKind::Block { .. });
             let is_hidden = statement.span.end == 0 || statement.span == outer && is_block;
-            let role = if is_hidden { SiteRole::Hidden(!id) } else { SiteRole::Statement };
+            let role = if is_hidden { SiteRole::HiddenStatement(id) } else { SiteRole::Statement };
             self.circuit.sites.note_action(action, statement.at, statement.span, role);
         }
         action
@@ -182,8 +182,11 @@ impl<'a, 'b> Lowerer<'a, 'b> {
                 let any_variable = Variable { instance: self.instance, var: 0 };
                 let counter = self.circuit.add_net(any_variable, 32, true);
                 let counter = self.name(counter);
+                self.circuit.logic.nodes[counter as usize].is_signed = self.circuit.logic.node(count).is_signed;
+                let zero = self.node(Node { is_signed: true, ..Node::new(Op::Constant(Bits::default()), 32) });
+                let goes_on = self.node(Node::new(Op::Binary(BinaryOp::Greater, counter, zero), 1));
                 let (start, step) = (self.assignment(counter, count), self.step(counter, BinaryOp::Subtract));
-                let passes = self.repeated(|_| Some(counter), true, |lowerer| lowerer.statement(body), vec![step], at);
+                let passes = self.repeated(|_| Some(goes_on), true, |lowerer| lowerer.statement(body), vec![step], at);
                 self.sequence(vec![start, passes])
             }
             StatementKind::Foreach { ref indices, body } => self.foreach(indices, body, at),
@@ -192,8 +195,9 @@ impl<'a, 'b> Lowerer<'a, 'b> {
                 let result = call.and_then(|call| self.contents.functions[call.0 as usize].result);
                 let mut actions = Vec::new();
                 if let Some((result, value)) = result.zip(value) {
-                    let (target, value) = (self.variable(result), self.expr(value));
-                    actions.push(self.assignment(target, value));
+                    let (target, returned) = (self.variable(result), self.expr(value));
+                    let action = self.assignment(target, returned);
+                    actions.push(self.placed_at(value, action));
                 }
                 actions.push(self.jump(call.map(|call| call.1)));
                 self.sequence(actions)
@@ -280,7 +284,7 @@ impl<'a, 'b> Lowerer<'a, 'b> {
             let Some(condition) = condition(lowerer) else { return guarded };
             let arms = [guarded, lowerer.add(Action::Leave { label: labels[0] })];
             let test = lowerer.add(Action::If { condition, arms, can_leave: false });
-            lowerer.circuit.sites.note_action(test, at, Span::default(), SiteRole::Hidden(0));
+            lowerer.circuit.sites.note_action(test, at, Span::default(), SiteRole::LoopTest);
             test
         });
         let body = if tests_first { tested } else { self.sequence(vec![pass, tested]) };
@@ -333,7 +337,7 @@ impl<'a, 'b> Lowerer<'a, 'b> {
             }
         };
         let action = self.assignment(target, value);
-        self.circuit.sites.note_action(action, declared.at, Span::default(), SiteRole::Hidden(var));
+        self.circuit.sites.note_action(action, declared.at, Span::default(), SiteRole::Declaration(var));
         action
     }
 
@@ -351,14 +355,19 @@ impl<'a, 'b> Lowerer<'a, 'b> {
     fn placed_effect(&mut self, id: ExprId) -> ActionId {
         self.with_calls(|lowerer| {
             let action = lowerer.effect(id);
-            lowerer.circuit.sites.note_action(
-                action,
-                lowerer.contents.expr(id).at,
-                Span::default(),
-                SiteRole::Hidden(id),
-            );
-            action
+            lowerer.placed_at(id, action)
         })
+    }
+
+    /// For an action that is no statement of the source, but stands for this expression.
+    fn placed_at(&mut self, expr: ExprId, action: ActionId) -> ActionId {
+        self.circuit.sites.note_action(
+            action,
+            self.contents.expr(expr).at,
+            Span::default(),
+            SiteRole::ActionOfExpression(expr),
+        );
+        action
     }
 
     /// An expression that is run for what it writes.
@@ -407,13 +416,14 @@ impl<'a, 'b> Lowerer<'a, 'b> {
                 .map(|(&formal, &actual)| (formal, contents.var(formal).port, actual))
         };
         let inputs = pairs().filter(|pair| pair.1 != Some(Direction::Output));
-        let inputs: Vec<_> = inputs.map(|(formal, _, actual)| (formal, self.expr(actual))).collect();
+        let inputs: Vec<_> = inputs.map(|(formal, _, actual)| (formal, actual, self.expr(actual))).collect();
 
         let (return_label, jumps, outer_span) = (self.label(), self.jumps, std::mem::take(&mut self.outer_span));
         self.inlined.push(Inlined { function: id, return_label, locals: FxHashMap::default() });
-        for (formal, value) in inputs {
+        for (formal, actual, value) in inputs {
             let target = self.variable(formal);
             let action = self.assignment(target, value);
+            let action = self.placed_at(actual, action);
             self.calls_before.push(action);
         }
         let body = self.statement(function.body);

@@ -4,7 +4,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{ActionId, NodeId};
-use crate::rtl::model::{Place, Span, Variable};
+use crate::rtl::model::{ExprId, Place, Span, StatementId, VarId, Variable};
 
 pub type SiteId = u32;
 
@@ -24,8 +24,12 @@ pub(super) enum SiteRole {
     Expression,
     Conversion,
     Statement,
-    /// It has no text of its own, and is known by its number in its body.
-    Hidden(u32),
+    /// The rest have no text of their own.
+    HiddenExpression(ExprId),
+    HiddenStatement(StatementId),
+    ActionOfExpression(ExprId),
+    Declaration(VarId),
+    LoopTest,
 }
 
 #[derive(Default)]
@@ -71,7 +75,11 @@ impl Sites {
     }
 
     fn add_copy(&mut self, copy: u32, at: Place, span: Span, role: SiteRole) -> SiteId {
-        let span = if matches!(role, SiteRole::Hidden(_)) { Span::default() } else { span };
+        let span = if matches!(role, SiteRole::Expression | SiteRole::Conversion | SiteRole::Statement) {
+            span
+        } else {
+            Span::default()
+        };
         let site = *self.by_text.entry((at, span, role)).or_insert_with(|| {
             self.all.push(CodeSite { at, span, copies: Vec::new() });
             self.all.len() as SiteId - 1

@@ -51,6 +51,11 @@ impl Session {
             .cloned()
     }
 
+    /// Whether the search for the faulty line runs a simulator.
+    pub fn may_simulate(&self) -> bool {
+        self.request.waves.ranking.lines.confirm.is_some()
+    }
+
     fn search_lines(&self, effort: SearchEffort, progress: &Progress) -> Result<LineSearch, SessionError> {
         let options = &self.request.waves.ranking.lines;
         // What the user points at is searched from, even where the runs could be compared.
@@ -72,7 +77,7 @@ impl Session {
             search = self
                 .with_history(progress, |history| lines::search_paired(history, pair, suspects, &terms, progress))??;
         }
-        if search.statements.is_empty() {
+        if search.statements.is_empty() && search.conclusion != LineConclusion::Inputs {
             search = match checker_doubt {
                 Some(answer) => LineSearch { conclusion: LineConclusion::Checker, answer, ..LineSearch::default() },
                 None if symptoms.is_empty() => {

@@ -44,7 +44,7 @@ pub fn compare(source: &str, design: &Design, last_line: u32, rounds: &[Snapshot
                 let start = circuit.bits_of(design.part(name)).unwrap().start;
                 WordChange::each_of_vector(start, value, |change| machine.write(change));
             }
-            assert!(machine.run(logic, block.body));
+            assert!(machine.run(logic, block.body), "a loop on line {} does not end:\n{}", block.at.line, source);
             for (_, change) in std::mem::take(&mut machine.scheduled) {
                 machine.write(change);
             }

@@ -7,6 +7,8 @@ use crate::rtl::circuit::{Bits, BlockId, Circuit, NetIndex, ones};
 use crate::rtl::model::{InstanceId, Variable};
 use crate::wave::{is_clock_name, split_path};
 
+const GREATEST_SHARE: f32 = 0.25;
+
 /// The names that each block can use.
 pub struct Scopes {
     /// For each block, the path within its instance of the generate block around it, with a final dot.
@@ -75,7 +77,8 @@ impl Scopes {
                 1.0
             };
         }
-        likeliest(nets, most)
+        // That there are few signals to choose from does not make it likelier that one is missing.
+        likeliest(nets, most).into_iter().map(|(net, share)| (net, share.min(GREATEST_SHARE))).collect()
     }
 }
 

@@ -36,7 +36,7 @@ pub trait Seeds {
     /// Whether each dumped value was checked, so that a wrong one can come only from its own block's run.
     fn checks_every_value(&self) -> bool;
 
-    /// From 0 to 1: how likely a wrong decision is to have caused the failure, beside a wrong calculation.
+    /// How much likelier than usual a wrong decision is to have caused the failure, beside a wrong calculation.
     fn suspicion_of_control(&self) -> f32;
 }
 
@@ -269,7 +269,7 @@ impl Sweep<'_> {
     }
 
     pub fn control(&self) -> [f32; 2] {
-        [CONTROL[0], CONTROL[1] * self.suspicion_of_control]
+        [CONTROL[0], CONTROL[1] * self.suspicion_of_control.min(1.0)]
     }
 
     pub fn hold(&self) -> [f32; 2] {

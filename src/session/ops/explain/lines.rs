@@ -135,7 +135,7 @@ pub fn fix_standing(line: &FaultyLine) -> String {
     let place = elsewhere.map(|fix| format!("at {}; ", place_of_line(&fix.file, fix.line))).unwrap_or_default();
     match line.confirmed {
         true => format!("{place}confirmed: a simulator gave the expected value with this edit"),
-        false => format!("{place}not confirmed: only dvlens has tried it; --confirm runs a simulator"),
+        false => format!("{place}not confirmed by a simulator; --confirm tries that"),
     }
 }
 
