@@ -185,6 +185,46 @@ fn a_fix_keeps_the_bytes_around_it_and_rtl_that_was_not_simulated_is_said_to_be_
 }
 
 #[test]
+#[ignore = "needs Icarus"]
+fn the_missing_reset_of_an_enum_is_written_with_a_member_and_the_bench_is_not_blamed() {
+    let (scratch, unit) = (
+        Scratch::new(),
+        "`timescale 1ns/1ps
+module unit(input clk, rst, hold, output busy);
+  typedef enum logic {IDLE, BUSY} state_t;
+  state_t state;
+  always @(posedge clk)
+    if (rst) begin
+    end else if (!hold && state == IDLE) state <= BUSY;
+  assign busy = state == BUSY;
+endmodule
+",
+    );
+    scratch.write("unit.sv", unit);
+    scratch.write(
+        "tb.sv",
+        "`timescale 1ns/1ps
+module tb;
+  logic clk = 0, rst = 1, hold = 0;
+  wire busy;
+  unit dut(.*);
+  always #5 clk = !clk;
+  initial begin $dumpfile(\"bad.vcd\"); $dumpvars; #20 rst = 0; #40 $finish; end
+endmodule
+",
+    );
+    assert!(simulate(&scratch, "icarus", &["tb.sv", "unit.sv"]).0);
+    scratch.write_aged("bad.log", "UVM_ERROR @ 45 ns: sb [SB] busy is 'hx, expected 'h1\n");
+    let told = explain(&scratch, "bad.vcd --rtl tb.sv");
+    assert_eq!(first(&told), json!(["if (rst) begin", "missing-reset", "if (rst) begin state <= IDLE;"]));
+    assert!(
+        told["statements"].as_array().unwrap()[..2]
+            .iter()
+            .all(|line| line["file"].as_str().unwrap().ends_with("unit.sv"))
+    );
+}
+
+#[test]
 fn an_x_from_outside_blames_the_input() {
     let scratch = Scratch::new();
     scratch.write(

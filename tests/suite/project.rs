@@ -155,14 +155,14 @@ fn with_compile_log(log: &str) -> Scratch {
 fn explain_names_the_sources_that_a_compile_log_echoes() {
     let advice = |log: &str| {
         let report = json_in(&with_compile_log(log), "nights/bad", "explain 1 --baseline ../good");
-        report.to_string().split("source line: ").nth(1).unwrap().split('"').next().unwrap().to_owned()
+        report.to_string().split("faulty line: ").nth(1).unwrap().split('"').next().unwrap().to_owned()
     };
     let vcs = "Command: vcs -full64 -l comp.log -ntb_opts uvm \\\n../../rtl/core.sv +incdir+../../inc+gone -top core\n";
     let named =
         "add --rtl ../../rtl/core.sv --include ../../inc --module core, which the compile command in compile.log";
     assert!(advice(vcs).starts_with(named), "{}", advice(vcs));
     assert!(advice(&vcs.replace("-top", "gone.sv -top")).starts_with("add -f compile.log"));
-    assert_eq!(advice("Command: vcs /elsewhere/core.sv\n"), "name the design with --rtl or -f");
+    assert_eq!(advice("Command: vcs /elsewhere/core.sv\n"), "add --rtl or -f");
 }
 
 #[test]

@@ -87,7 +87,9 @@ fn one_cursor_scrubs_every_pane() {
     assert_eq!(screen.cursor(), "900 ns");
     assert!(screen.line(" Log ·").contains("1ns, from the waveform"));
 
-    assert_eq!(screen.press("3 n").cursor(), "200 ns");
+    // The z that is still there at the failure comes first.
+    assert!(screen.press("3").selected("Divergence").contains("1 ≠ z"));
+    assert_eq!(screen.press("down").enter(":", "0ns").press("n").cursor(), "200 ns");
     assert!(screen.selected("Divergence").contains("01 ≠ xx"));
     assert!(screen.selected("Log").contains("beat 2"));
     assert_eq!(screen.press(".").cursor(), "300 ns");

@@ -144,7 +144,9 @@ fn a_suspect_and_a_line_of_the_explanation_open_at_their_signal() {
     let suspect = screen.press("3 y").copied();
     let leaf = suspect.rsplit('.').next().unwrap();
     assert!(screen.press("s").line(" Trace ·").contains(leaf), "{}", screen.text());
-    assert!(screen.press("s W s").line(" Trace ·").contains(leaf), "{}", screen.text());
+    // The explanation opens with the likeliest line.
+    assert!(screen.press("s W s").line(" Waves ·").contains(leaf), "{}", screen.text());
+    assert!(screen.line(" Lines ·").contains("soc_dma.sv:34"), "{}", screen.text());
 }
 
 #[test]

@@ -7,8 +7,9 @@ use super::checks::Checks;
 use super::edits::SourceFiles;
 use super::ranking::Ranker;
 use super::reasons::{Explainer, Yardstick};
+use super::responses::is_idle;
 use super::slice::{Evidence, Guards, OriginCause, sweep};
-use super::{LineConclusion, LineSearch, MOST_LINES, SearchEffort, SearchTerms, Symptom};
+use super::{LineConclusion, LineSearch, MOST_LINES, SearchEffort, SearchTerms, Symptom, SymptomKind};
 use crate::base::text::counted;
 use crate::base::time::time_text;
 use crate::io::{Cancelled, Progress};
@@ -22,6 +23,8 @@ use crate::wave::{Wave, WaveError};
 /// How many changes before the failure are simulated, and how many of each other run.
 pub const MOST_CHANGES: usize = 1_500_000;
 const MOST_CHANGES_OF_OTHERS: usize = 300_000;
+/// A watchdog may wait for millions of cycles, in which nothing new happens.
+const MOMENTS_OF_A_HANG: usize = 2000;
 /// How far the right runs of a line in another simulation count. A passing test may not check what this one does.
 const TRUST_IN_OTHERS: f32 = 0.5;
 /// Another run is of other RTL if it contradicts this at more than one moment in so many.
@@ -108,10 +111,30 @@ pub fn search_alone(
                 .push(format!("The wrong value comes from {name} at {when}, whose driver dvlens cannot simulate."));
         } else if is_to_blame {
             let what = if is_unknown { "x" } else { "wrong value" };
+            // The clock edge that read it belongs to the origin's moment, and the value to the one before.
+            if is_idle(circuit, &recording, (origin.moment as usize).saturating_sub(1)) {
+                found
+                    .notes
+                    .push(format!("The {what} comes in on {name} at {when}, when that input may not have been valid."));
+                continue;
+            }
+            let unless = if is_unknown { "should not have read it then" } else { "should have changed it" };
+            let first = found.statements.first().map_or(String::new(), |first| format!(", as at {}", first.source));
             found.conclusion = LineConclusion::Inputs;
-            found.answer =
-                format!("The {what} comes in on {name} at {when}, so the input looks wrong, and not the design.");
+            found.answer = format!(
+                "The {what} comes in on {name} at {when}. Either that input is wrong, or the design {unless}{first}."
+            );
         }
+    }
+    let is_input =
+        |bits: &std::ops::Range<u64>| circuit.net_at(bits.start).is_input && !circuit.net_at(bits.start).has_driver;
+    if found.statements.is_empty() && checks.wrong_bits().all(is_input) {
+        found.conclusion = LineConclusion::Inputs;
+        found.answer = "The wrong signal is an input of the design, so no line of the RTL drives it.".to_owned();
+    }
+    if let Some(&signal) = failing.binding.unbound().first().filter(|_| found.statements.is_empty()) {
+        let name = failing.wave.name(signal);
+        found.notes.push(format!("The RTL has no {name} of the waveform's width. Check the parameters; dvlens rtl --wave lists all such signals."));
     }
     found.notes.extend(doubts(&baseline, history, timescale));
     Ok(found)
@@ -119,10 +142,17 @@ pub fn search_alone(
 
 impl<'a> Search<'a> {
     fn recording(&self, run: &Witness, most_changes: usize) -> Result<Recording, WaveError> {
-        let focus = run.symptoms.iter().map(|symptom| symptom.time).max();
+        let onset =
+            |symptom: &Symptom| if let SymptomKind::Stopped { since } = symptom.kind { since } else { symptom.time };
+        let (focus, last) =
+            (run.symptoms.iter().map(onset).max(), run.symptoms.iter().map(|symptom| symptom.time).max());
         // The clock edge at which the checker looked comes one tick later.
-        let window =
-            RecordingWindow { focus: focus.unwrap_or(0), end: focus.map_or(u64::MAX, |time| time + 1), most_changes };
+        let window = RecordingWindow {
+            focus: focus.unwrap_or(0),
+            end: last.map_or(u64::MAX, |time| time + 1),
+            most_changes,
+            moments_after: focus.map_or(usize::MAX, |_| MOMENTS_OF_A_HANG),
+        };
         Recording::read(self.circuit, run.binding, run.wave, Some, window, self.progress)
     }
 

@@ -52,10 +52,16 @@ pub fn search_paired(
     let signals: Vec<_> = suspects.iter().flat_map(|suspect| suspect.1.clone()).collect();
     let circuit = &Circuit::gather(history, &signals, Reach::DumpedRegisters);
 
-    let window = RecordingWindow { focus: 0, end: u64::MAX, most_changes: CHANGES_TO_TIME_INPUTS };
+    let window =
+        RecordingWindow { focus: 0, end: u64::MAX, most_changes: CHANGES_TO_TIME_INPUTS, moments_after: usize::MAX };
     let timing = InputTiming::of(circuit, &Recording::read(circuit, binding, pair.bad(), Some, window, progress)?);
     let tick_in = |wave: &Wave, time: u64| converted(time, pair.timescale(), wave.timescale());
-    let window = RecordingWindow { focus: tick_in(pair.good(), focus), end: u64::MAX, most_changes: MOST_CHANGES };
+    let window = RecordingWindow {
+        focus: tick_in(pair.good(), focus),
+        end: u64::MAX,
+        most_changes: MOST_CHANGES,
+        moments_after: usize::MAX,
+    };
     let in_good = |signal| {
         let [good, bad] = pair.signals(pair.match_of(signal)?);
         (pair.good().width(good) == pair.bad().width(bad)).then_some(good)

@@ -117,6 +117,7 @@ impl<'a> Ranker<'a> {
     }
 
     fn add_trial(&mut self, edit: Edit, prior: f32, ground: usize, blame: usize, weight: f32) {
+        let prior = prior * self.blamer.share_of(self.blames[blame].block);
         self.trials.push(Trial { edit, prior, ground, blame, promise: prior * weight.sqrt(), outcome: None });
     }
 

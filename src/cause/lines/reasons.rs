@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::blame::{Blame, Cause};
-use super::edits::SourceFiles;
+use super::edits::{Edit, ExpressionEdit, SourceFiles};
 use super::ranking::RankedLine;
 use super::slice::{Evidence, Hop, Sighting};
 use super::{FaultKind, FaultyLine, Fix, PathHop};
@@ -146,19 +146,23 @@ impl<'b> Explainer<'_, 'b> {
         let circuit = self.circuit();
         let goal = match self.yardstick {
             Yardstick::EarlierOutputs => "removes the failure",
-            Yardstick::ReferenceRun => "gives the reference run's values",
+            Yardstick::ReferenceRun => "gives the suspect signal the reference run's values",
         };
         let curing = || {
             ranked.edits.iter().filter_map(|trial| Some((trial.edit, trial.outcome.filter(|outcome| outcome.cures)?)))
         };
+        // Tying an expression off shows that the line matters, but nobody would call it a fix.
+        let ties_off = |edit| matches!(edit, Edit::Expression(node, ExpressionEdit::Constant(_)) if !circuit.logic.node(node).is_constant());
+        let curing = || curing().filter(move |&(edit, _)| !ties_off(edit));
         let harmless = curing().filter(|(_, outcome)| outcome.is_harmless);
         if let Some(fix) = harmless.clone().take(EDITS_WRITTEN).find_map(|(edit, _)| self.files.fix(circuit, edit)) {
+            let harm = if self.yardstick == Yardstick::EarlierOutputs { " and changes no right value" } else { "" };
             let others = match harmless.count() - 1 {
                 0 => String::new(),
                 1 => ", as does 1 other".to_owned(),
                 count => format!(", as do {count} others"),
             };
-            return (Some(fix), format!("An edit of it {goal} and changes no right value{others}."));
+            return (Some(fix), format!("An edit of it {goal}{harm}{others}."));
         }
         let sentence = match curing().next() {
             Some((_, outcome)) if outcome.is_harmless => {

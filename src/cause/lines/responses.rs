@@ -1,9 +1,9 @@
-//! Finds the inputs that answer an address. A wrong address comes back from the testbench's memory as wrong data, and the
+//! What the names of the design's inputs say about them: which answer an address, and which qualify data. A wrong address comes back from the testbench's memory as wrong data, and the
 //! design's own logic does not show that dependence.
 
 use std::ops::Range;
 
-use crate::rtl::circuit::{Circuit, NetIndex};
+use crate::rtl::circuit::{Circuit, NetIndex, Recording};
 use crate::rtl::eval::Part;
 
 const NARROWEST_DATA: u64 = 8;
@@ -22,6 +22,18 @@ fn shared_words(one: &str, other: &str) -> usize {
     let start = one.bytes().zip(other.bytes()).take_while(|(own, theirs)| own == theirs).count();
     usize::from(start > 0)
         + one.split('_').filter(|word| word.len() > 1 && other.split('_').any(|own| own == *word)).count()
+}
+
+/// Whether some input says at that moment that data is not valid. The data may then be anything, even an x.
+pub fn is_idle(circuit: &Circuit, recording: &Recording, moment: usize) -> bool {
+    let is_qualifier = |index| {
+        let name = circuit.leaf_name(index).to_ascii_lowercase();
+        has_any(&name, &["valid", "vld", "stb", "write", "push"])
+            || name.split('_').any(|word| matches!(word, "en" | "we" | "wr" | "req" | "load"))
+    };
+    let mut inputs =
+        (0..).zip(&circuit.nets).filter(|&(index, net)| net.is_input && net.width() == 1 && is_qualifier(index));
+    inputs.any(|(_, net)| recording.level_at(&net.bits, moment) == Some(false))
 }
 
 /// Each data input answers the outputs for an address whose names are most like its own.

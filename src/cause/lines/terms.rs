@@ -39,7 +39,11 @@ pub struct SearchTerms<'a> {
 impl SearchTerms<'_> {
     pub(super) fn allowance(&self, share: f32) -> Allowance {
         let work = if self.time_limit.is_some() { u64::MAX } else { (USUAL_WORK as f32 * share) as u64 };
-        Allowance { work, deadline: self.started + self.time_limit.unwrap_or(USUAL_TIME_LIMIT) }
+        Allowance {
+            work,
+            deadline: self.started
+                + self.time_limit.unwrap_or(USUAL_TIME_LIMIT).min(Duration::from_secs(u32::MAX.into())),
+        }
     }
 
     pub(super) fn weight_of(&self, model: &Model, at: Place) -> f32 {

@@ -42,7 +42,7 @@ pub fn what_if(
         .chain(near.map(|it| Part::whole(model, it)))
         .collect();
     let circuit = &Circuit::gather(history, &signals, Reach::Inputs);
-    let window = RecordingWindow { focus: time, end: u64::MAX, most_changes: MOST_CHANGES };
+    let window = RecordingWindow { focus: time, end: u64::MAX, most_changes: MOST_CHANGES, moments_after: usize::MAX };
     let recording = &Recording::read(circuit, run.binding, run.wave, Some, window, progress)?;
     let (Some(bits), Some(first)) = (circuit.bits_of(part), recording.moment_at(time)) else {
         return Ok(WhatIf {
@@ -62,6 +62,8 @@ pub fn what_if(
     WordChange::each_of_vector(bits.start, value, |change| forced.push(change));
     let writers = &circuit.wiring.writers[circuit.net_index(bits.start) as usize];
     let (mut traces, mut positions, mut cures) = (Vec::<(NetIndex, Trace)>::new(), FxHashMap::default(), None);
+    let reaches_failure =
+        recording.is_whole || run.symptoms.iter().all(|symptom| recording.times.last() >= Some(&symptom.time));
     let mut differing = rustc_hash::FxHashSet::default();
     for moment in baseline.moments_of(stretch).start..recording.times.len() {
         progress.check()?;
@@ -105,7 +107,11 @@ pub fn what_if(
                 traces[position].1.note_value(now, &value_of(changed.store(), &net.bits));
             }
         }
-        cures = if moment >= first { checks.is_cured_at(moment, changed.store()).max(cures) } else { None };
+        cures = if moment >= first && reaches_failure {
+            checks.is_cured_at(moment, changed.store()).max(cures)
+        } else {
+            None
+        };
     }
     let until = recording.times.last().copied().unwrap_or(time).max(time);
     let effect = match differing.len() {

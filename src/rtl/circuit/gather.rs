@@ -29,6 +29,8 @@ pub enum Reach {
 
 impl<'a> Circuit<'a> {
     pub fn gather(history: &mut SignalHistory<'a>, signals: &[Part], reach: Reach) -> Circuit<'a> {
+        let (model, root) = (history.model, history.binding.root());
+        let has_ports = !model.contents(root).ports.is_empty() || !model.body(root).interface_ports.is_empty();
         let mut circuit = Circuit {
             model: history.model,
             logic: Logic::default(),
@@ -39,6 +41,7 @@ impl<'a> Circuit<'a> {
             by_variable: FxHashMap::default(),
             is_two_state: history.is_two_state(),
             is_cut_short: false,
+            testbench: (!has_ports && model.children(root).next().is_some()).then_some(root),
         };
         let mut pending: VecDeque<_> =
             signals.iter().copied().filter(|part| circuit.net(part.variable).is_some()).collect();

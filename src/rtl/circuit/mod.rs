@@ -38,7 +38,7 @@ pub use sites::{CodeSite, SiteId, Sites};
 pub use wiring::Wiring;
 
 use super::eval::Part;
-use super::model::{Model, Variable};
+use super::model::{InstanceId, Model, Variable};
 
 pub type NetIndex = u32;
 
@@ -71,6 +71,8 @@ pub struct Circuit<'a> {
     pub is_two_state: bool,
     /// Whether logic was left out because of its size.
     pub is_cut_short: bool,
+    /// The outermost instance, if it has no ports and holds the design.
+    pub testbench: Option<InstanceId>,
 }
 
 impl Net {

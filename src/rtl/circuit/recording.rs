@@ -13,6 +13,8 @@ use crate::wave::{SignalId, Wave, WaveError, is_clock_name};
 /// Guesses that choose where reading starts: how much of a file one change takes, if every signal were wanted.
 const VCD_BYTES_PER_CHANGE: u64 = 24;
 const FST_BYTES_PER_CHANGE: u64 = 3;
+/// A moment counts as at least this many changes, since it takes time and memory even if only the clock changes.
+const CHANGES_PER_MOMENT: usize = 12;
 /// The search for a clock's input passes at most this many nets.
 const MAX_CLOCK_TREE_NETS: usize = 64;
 
@@ -23,6 +25,8 @@ pub struct RecordingWindow {
     /// The last tick that is of use.
     pub end: u64,
     pub most_changes: usize,
+    /// How many moments after the focus are of use.
+    pub moments_after: usize,
 }
 
 /// A *moment* is a tick at which something changes. The first holds every value.
@@ -35,6 +39,8 @@ pub struct Recording {
     pub dumped: Vec<u64>,
     /// The clocks that come from outside the circuit, the busiest first.
     pub clocks: Vec<NetIndex>,
+    /// Whether it goes on to the end of its window.
+    pub is_whole: bool,
 }
 
 impl Recording {
@@ -60,16 +66,26 @@ impl Recording {
                 }
             }
         }
-        let mut recording =
-            Recording { times: Vec::new(), starts: Vec::new(), changes: Vec::new(), dumped, clocks: Vec::new() };
-        let (start, mut digits) = (estimated_start(wave, signals.len(), window), Vec::new());
+        let mut recording = Recording {
+            times: Vec::new(),
+            starts: Vec::new(),
+            changes: Vec::new(),
+            dumped,
+            clocks: Vec::new(),
+            is_whole: true,
+        };
+        let (start, mut digits, mut moments_after) = (estimated_start(wave, signals.len(), window), Vec::new(), 0);
         wave.watch_from(start, 0..0, &signals, 1, progress, |index, time, value| {
             if recording.times.last() != Some(&time) {
-                let is_full = recording.changes.len() > window.most_changes;
+                let size = recording.changes.len().max(recording.times.len() * CHANGES_PER_MOMENT);
+                moments_after += usize::from(time > window.focus);
+                // The focus may come just as the window is full, so a little room is kept for what follows it.
+                let is_full = moments_after > window.moments_after || size > window.most_changes / 4 * 5;
                 if time > window.end || is_full && time > window.focus {
+                    recording.is_whole = time > window.end;
                     return ControlFlow::Break(());
                 }
-                if is_full {
+                if size > window.most_changes && time <= window.focus {
                     recording.forget_older_half();
                 }
                 recording.times.push(time);
@@ -112,6 +128,12 @@ impl Recording {
             let change = change.within(!driven[change.word as usize]);
             *first.entry((change.word, change.mask)).or_insert(change.bits) != change.bits
         })
+    }
+
+    /// The level of a one-bit net at the end of a moment.
+    pub fn level_at(&self, net: &Range<u64>, moment: usize) -> Option<bool> {
+        let end = self.starts.get(moment + 1).copied().unwrap_or(self.changes.len());
+        self.changes[..end].iter().rfind(|change| u64::from(change.word) == net.start / 64)?.bits.truth()
     }
 
     /// The moments at which a one-bit net goes to `level`.

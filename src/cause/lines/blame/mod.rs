@@ -91,7 +91,15 @@ impl<'a> Blamer<'a> {
         blames.extend(self.of_holds(files));
         blames.extend(self.evidence.origins.iter().filter_map(|origin| self.of_origin(origin, files)));
         blames.retain(|blame| blame.at.line > 0);
+        for blame in &mut blames {
+            blame.score *= self.share_of(blame.block);
+        }
         blames
+    }
+
+    /// The search is for a fault of the design, so the testbench's lines come last.
+    pub fn share_of(&self, block: BlockId) -> f32 {
+        if self.circuit.testbench == Some(self.circuit.logic.block(block).instance) { 0.01 } else { 1.0 }
     }
 
     fn place_of(&self, action: ActionId) -> Option<Place> {

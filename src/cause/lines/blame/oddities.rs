@@ -31,7 +31,7 @@ pub struct Oddities {
 impl Oddity {
     pub fn weight(self) -> f32 {
         match self {
-            Oddity::OtherWidth => 1.0,
+            Oddity::OtherWidth => 0.7,
             Oddity::NotOfVector => 5.0,
             _ => 10.0,
         }
@@ -78,8 +78,10 @@ impl Oddities {
             match *logic.action(sighting.action) {
                 Action::Assign { value, .. } => {
                     let source = logic.node(logic.unresized(value));
-                    // A flag is often widened on purpose.
-                    if source.width != logic.node(value).width && source.width > 1 && source.stored_bits().is_some() {
+                    // A flag or a signed number is often widened on purpose.
+                    let is_meant =
+                        source.width == 1 || matches!(logic.node(value).op, Op::Resize { extends_sign: true, .. });
+                    if source.width != logic.node(value).width && !is_meant && source.stored_bits().is_some() {
                         oddities.note(circuit, value, Oddity::OtherWidth);
                     }
                 }

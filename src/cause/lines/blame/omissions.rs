@@ -132,6 +132,12 @@ impl<'a> Blamer<'a> {
                     block,
                 });
             }
+            OriginCause::NeverAssigned(net) if circuit.wiring.writers[net as usize].is_empty() => {
+                let cause = OriginCause::Outside { net, is_unknown: true };
+                // One that a statement read has its own origin already.
+                let is_known = self.evidence.origins.iter().any(|other| other.cause == cause);
+                return if is_known { None } else { self.of_origin(&Origin { cause, ..*origin }, files) };
+            }
             OriginCause::NeverAssigned(net) => {
                 let (variable, writer) =
                     (circuit.nets[net as usize].variable, *circuit.wiring.writers[net as usize].first()?);
@@ -152,7 +158,7 @@ impl<'a> Blamer<'a> {
             }
             OriginCause::Outside { net, is_unknown } if self.is_undriven(net) => (
                 net,
-                self.place_of_driver(net, files),
+                self.place_of_driver(net, files)?,
                 if is_unknown { ORIGIN_OF_UNKNOWN } else { MISSING_DRIVER },
                 false,
             ),
@@ -178,12 +184,14 @@ impl<'a> Blamer<'a> {
     /// RTL does not, but then it changes.
     pub fn is_undriven(&self, index: NetIndex) -> bool {
         let (net, wiring) = (&self.circuit.nets[index as usize], &self.circuit.wiring);
-        let is_outside = net.is_input || net.has_driver && wiring.writers[index as usize].is_empty();
+        let is_outside = net.is_input
+            || self.circuit.testbench == Some(net.variable.instance)
+            || net.has_driver && wiring.writers[index as usize].is_empty();
         !is_outside && !self.baseline.recording.changes_undriven(net.words(), &wiring.driven)
     }
 
     /// A port that is left open, or else the assignment of the signal that is declared just before.
-    fn place_of_driver(&self, index: NetIndex, files: &mut SourceFiles) -> (Place, FaultKind) {
+    fn place_of_driver(&self, index: NetIndex, files: &mut SourceFiles) -> Option<(Place, FaultKind)> {
         let (circuit, model, name) = (self.circuit, self.circuit.model, self.circuit.leaf_name(index));
         let (variable, declared) =
             (circuit.nets[index as usize].variable, model.var(circuit.nets[index as usize].variable));
@@ -205,7 +213,7 @@ impl<'a> Blamer<'a> {
             open.filter(|open| open.0 > 0.3).max_by(|a, b| a.0.total_cmp(&b.0)).map(|open| open.1)
         };
         if let Some(at) = connection {
-            return (at, FaultKind::PortConnection);
+            return Some((at, FaultKind::PortConnection));
         }
         let earlier = (variable.var.saturating_sub(2)..variable.var)
             .rev()
@@ -215,6 +223,7 @@ impl<'a> Blamer<'a> {
         };
         let beside =
             earlier.filter(|&sibling| strsim::sorensen_dice(name, &model.var(sibling).name) > 0.6).find_map(last_write);
-        (beside.unwrap_or(declared.at), FaultKind::MissingAssignment)
+        // With a value in its declaration and nothing like it assigned, it is a tie-off.
+        Some((beside.or(declared.initial.is_none().then_some(declared.at))?, FaultKind::MissingAssignment))
     }
 }

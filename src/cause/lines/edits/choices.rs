@@ -2,9 +2,9 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Constant;
+use super::{Constant, ConstantName};
 use crate::rtl::circuit::{Bits, BlockId, Circuit, NetIndex, ones};
-use crate::rtl::model::{InstanceId, Variable};
+use crate::rtl::model::{EnumMember, InstanceId, TypeShape, Variable};
 use crate::wave::{is_clock_name, split_path};
 
 const GREATEST_SHARE: f32 = 0.25;
@@ -112,15 +112,30 @@ pub fn numbers(old: Bits, width: u32, hints: &[u64]) -> Weighted<Constant> {
 /// The other constants of the same type as a parameter or an enum member, or as a variable.
 pub fn named_constants(circuit: &Circuit, instance: InstanceId, like: Variable) -> Weighted<Constant> {
     let (model, own) = (circuit.model, circuit.model.var(like));
+    if let TypeShape::Enum { members, .. } = &model.ty(own.ty).shape {
+        let others = members.iter().enumerate().filter(|(_, member)| member.name != own.name);
+        let constant = |(position, member): (usize, &EnumMember)| {
+            (
+                Constant {
+                    value: Bits::of_vector(&member.value, 0),
+                    name: Some(ConstantName::Member(own.ty, position)),
+                },
+                1.0,
+            )
+        };
+        return likeliest(others.map(constant).collect(), 32);
+    }
     let vars =
         (0..).zip(&model.contents(instance).vars).filter(|(_, var)| var.is_constant() && !var.name.contains('.'));
-    let siblings = vars.filter(|(_, var)| model.ty(var.ty).width == model.ty(own.ty).width && var.name != own.name);
+    let is_alike =
+        |ty| !matches!(model.ty(ty).shape, TypeShape::Enum { .. }) && model.ty(ty).width == model.ty(own.ty).width;
+    let siblings = vars.filter(|(_, var)| is_alike(var.ty) && var.name != own.name);
     let constant = |(var, declared): (u32, &crate::rtl::model::Var)| {
         let name = Variable { instance, var };
         let value = model.parameter_value(name).filter(|value| value.width() <= 64)?;
         let is_near = declared.at.file == own.at.file && declared.at.line.abs_diff(own.at.line) < 12;
         let weight = likeness(&own.name, &declared.name) * if is_near { 3.0 } else { 1.0 };
-        Some((Constant { value: Bits::of_vector(value, 0), name: Some(name) }, weight))
+        Some((Constant { value: Bits::of_vector(value, 0), name: Some(ConstantName::Parameter(name)) }, weight))
     };
     likeliest(siblings.filter_map(constant).collect(), 32)
 }

@@ -16,7 +16,7 @@ pub use propose::Proposer;
 pub use text::neighbour_in_arm;
 
 use crate::rtl::circuit::{ActionId, Bits, BlockId, NetIndex, NodeId};
-use crate::rtl::model::{BinaryOp, TriggerEdge, UnaryOp, Variable};
+use crate::rtl::model::{BinaryOp, TriggerEdge, TypeId, UnaryOp, Variable};
 
 /// It is described on one copy of the text, and made in all of them.
 #[derive(Clone, Copy, Debug)]
@@ -80,7 +80,14 @@ pub enum BlockEdit {
 pub struct Constant {
     pub value: Bits,
     /// The parameter or enum member to write in place of a number.
-    pub name: Option<Variable>,
+    pub name: Option<ConstantName>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum ConstantName {
+    Parameter(Variable),
+    /// By its position in this enum.
+    Member(TypeId, usize),
 }
 
 /// A one-bit signal or its inverse.

@@ -5,8 +5,8 @@ use super::choices::{Scopes, Weighted, named_constants, numbers};
 use super::{BlockEdit, Constant, Edit, ExpressionEdit, StatementEdit, Term};
 use crate::cause::lines::slice::{Evidence, Hold, Sighting};
 use crate::rtl::circuit::{Action, Bits, BlockId, BlockKind, Circuit, NetIndex, NodeId, Op, ones};
-use crate::rtl::model::{BinaryOp, TriggerEdge, UnaryOp};
-use crate::wave::is_reset_name;
+use crate::rtl::model::{BinaryOp, TriggerEdge, TypeShape, UnaryOp};
+use crate::wave::{is_reset_name, reset_level};
 
 const MOST_NAMES: usize = 24;
 const MOST_TERMS: usize = 48;
@@ -59,6 +59,16 @@ impl<'a> Proposer<'a> {
         Proposer { circuit, evidence, scopes: Scopes::of(circuit), expected }
     }
 
+    /// Only another value of the same enum can take its place.
+    fn is_enum(&self, node: NodeId) -> bool {
+        let (circuit, bits) = (self.circuit, self.circuit.logic.node(node).stored_bits());
+        let whole = bits
+            .filter(|bits| circuit.net_at(bits.start).bits == *bits)
+            .map(|bits| circuit.net_at(bits.start).variable);
+        let variable = whole.or(circuit.sites.named_constants.get(&node).copied());
+        variable.is_some_and(|variable| matches!(circuit.model.type_of(variable).shape, TypeShape::Enum { .. }))
+    }
+
     fn is_editable(&self, node: NodeId) -> bool {
         self.circuit.sites.of_node(node).is_some_and(|site| self.circuit.sites.site(site).is_editable())
     }
@@ -72,8 +82,17 @@ impl<'a> Proposer<'a> {
             nodes.extend(logic.node(node).operands().into_iter().map(|operand| (operand, Some(node))));
             let partners = self.partners(node, parent, action, sightings);
             if self.is_editable(node) {
+                let is_enum = self.is_enum(node);
                 let is_root = parent.is_none_or(|parent| roots.contains(&parent) && logic.unresized(parent) == node);
                 for (edit, weight) in self.of_node(node, is_root, &partners, sightings) {
+                    if is_enum
+                        && !matches!(
+                            edit,
+                            ExpressionEdit::Name(_) | ExpressionEdit::Constant(Constant { name: Some(_), .. })
+                        )
+                    {
+                        continue;
+                    }
                     let edited = match (edit, logic.node(node).operands().as_slice()) {
                         (ExpressionEdit::Keep(kept), &[left, right]) => [right, left][kept],
                         (ExpressionEdit::Operator(_), &[_, right]) if logic.node(node).width > 1 => right,
@@ -138,7 +157,11 @@ impl<'a> Proposer<'a> {
                 let mut edits = vec![(StatementEdit::Delete, 0.25)];
                 edits.extend((1..targets.len()).map(|next| (StatementEdit::SwapTargets(next - 1), 0.1)));
                 if logic.block(block).kind == BlockKind::Clocked {
-                    edits.extend(shared(0.25, self.terms(block, self.name_in(targets[0])), StatementEdit::Guard));
+                    edits.extend(shared(
+                        0.25,
+                        self.terms(block, self.name_in(targets[0]), BinaryOp::LogicalAnd),
+                        StatementEdit::Guard,
+                    ));
                 }
                 edits
             }
@@ -175,10 +198,16 @@ impl<'a> Proposer<'a> {
         read.map_or("", |bits| self.circuit.leaf_name(self.circuit.net_index(bits.start)))
     }
 
-    fn terms(&self, block: BlockId, like: &str) -> Weighted<Term> {
+    /// `op` joins the term to a condition. A reset is left out at the level at which it would decide that for good.
+    fn terms(&self, block: BlockId, like: &str, op: BinaryOp) -> Weighted<Term> {
         let nets = self.scopes.nets(self.circuit, block, 1, like, MOST_TERMS).into_iter();
-        nets.flat_map(|(net, share)| [false, true].map(|is_inverted| (Term { net, is_inverted }, share / 2.0)))
-            .collect()
+        let terms =
+            nets.flat_map(|(net, share)| [false, true].map(|is_inverted| (Term { net, is_inverted }, share / 2.0)));
+        let is_tie_off = |term: &Term| {
+            let name = self.circuit.leaf_name(term.net);
+            is_reset_name(name) && (reset_level(name) == term.is_inverted) == (op == BinaryOp::LogicalOr)
+        };
+        terms.filter(|(term, _)| !is_tie_off(term)).collect()
     }
 
     fn of_name(&self, id: NodeId, block: BlockId) -> Weighted<ExpressionEdit> {
@@ -285,7 +314,7 @@ impl<'a> Proposer<'a> {
             for (op, class) in [(BinaryOp::LogicalAnd, 1), (BinaryOp::LogicalOr, 0)] {
                 if tally.suspicion.iter().skip(class).step_by(2).any(|&suspicion| suspicion > 0.0) {
                     let weight = if op == BinaryOp::LogicalAnd { 1.0 } else { 0.6 };
-                    edits.extend(shared(weight, self.terms(block, self.name_in(id)), |term| {
+                    edits.extend(shared(weight, self.terms(block, self.name_in(id), op), |term| {
                         ExpressionEdit::Join(op, term)
                     }));
                 }
@@ -320,6 +349,13 @@ impl<'a> Proposer<'a> {
         if own.width() > 1 && own.width() < 32 {
             let named = named_constants(self.circuit, own.variable.instance, own.variable).into_iter();
             values.extend(named.map(|(constant, share)| (constant, 3.0 * share)));
+        }
+        if matches!(self.circuit.model.type_of(own.variable).shape, TypeShape::Enum { .. }) {
+            // A number would not compile.
+            let named = named_constants(self.circuit, own.variable.instance, own.variable).into_iter();
+            values = named
+                .map(|(constant, share)| (constant, if constant.value.level == 0 { 1.0 + share } else { share }))
+                .collect();
         }
         let insertion = |value| Edit::Statement(*action, StatementEdit::Insert { arm: *arm, net, value });
         shared(if is_reset { 1.0 } else { 0.2 }, super::choices::likeliest(values, 16), insertion).collect()

@@ -6,13 +6,14 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 
 use super::apply::{blocking_assignments, timing_of};
-use super::{BlockEdit, Constant, Edit, ExpressionEdit, SourceFiles, StatementEdit, Term};
+use super::{BlockEdit, Constant, ConstantName, Edit, ExpressionEdit, SourceFiles, StatementEdit, Term};
 use crate::cause::lines::Fix;
 use crate::rtl::circuit::{Action, ActionId, BlockId, Circuit, NetIndex, NodeId, Op};
-use crate::rtl::model::{BinaryOp, ExprKind, Span, TriggerEdge, UnaryOp};
+use crate::rtl::model::{BinaryOp, ExprKind, Span, TriggerEdge, TypeShape, UnaryOp};
 
 static LITERAL: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:([0-9]*)\s*'(s?)([bodh])\s*[0-9a-fxz?_]+|[0-9_]+)$"));
 pub(super) static NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[a-z_][a-z0-9_$]*"));
+static OPENING: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[\s):]*begin\b(?:\s*:\s*\w+)?"));
 static EDGE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:(?:pos|neg)?edge\s+)?$"));
 
 fn pattern(text: &str) -> Regex {
@@ -174,6 +175,7 @@ impl Writer<'_> {
             _ if Some(&range) != self.node_range(node).as_ref() => false,
             Op::Binary(op, ..) => symbol(op).1 < tightness,
             Op::Choice { .. } => true,
+            Op::Unary(..) => tightness == u8::MAX,
             _ => false,
         };
         self.at(range).map(|text| if is_looser { format!("({text})") } else { text.to_owned() })
@@ -191,7 +193,15 @@ impl Writer<'_> {
     /// A constant in the style of the literal that it replaces.
     fn literal(&self, old: Range<usize>, constant: Constant, width: u32) -> Option<String> {
         if let Some(name) = constant.name {
-            return Some(self.circuit.model.var(name).name.clone());
+            let package = self.at(old)?.rsplit_once("::").map_or(String::new(), |(package, _)| format!("{package}::"));
+            let model = self.circuit.model;
+            return match name {
+                ConstantName::Parameter(name) => Some(package + &model.var(name).name),
+                ConstantName::Member(ty, position) if let TypeShape::Enum { members, .. } = &model.ty(ty).shape => {
+                    Some(package + &members[position].name)
+                }
+                ConstantName::Member(..) => None,
+            };
         }
         let (level, needed) = (constant.value.level, 64 - constant.value.level.leading_zeros());
         let Some(parts) = LITERAL.captures(self.text.get(old)?) else {
@@ -252,6 +262,9 @@ impl Writer<'_> {
                 let symbol =
                     [(UnaryOp::ReduceAnd, '&'), (UnaryOp::ReduceOr, '|')].into_iter().find(|each| each.0 == op);
                 format!("{}{}", symbol.map_or('^', |each| each.1), self.at(range_of(0)?)?)
+            }
+            (ExpressionEdit::Keep(position), _) if node.width == 1 && logic.node(operands[position]).width > 1 => {
+                format!("(|{})", self.operand(operands[position], range_of(position)?, u8::MAX)?)
             }
             (ExpressionEdit::Keep(position), _) => self.at(range_of(position)?)?.to_owned(),
             (ExpressionEdit::Swap(position), op) => {
@@ -360,6 +373,16 @@ impl Writer<'_> {
                 beside.clone(),
                 if is_in_list { pair.join(&new_line(beside.start)) } else { format!("begin {} end", pair.join(" ")) },
             ));
+        }
+        // An empty arm may have no text of its own in the model, so its `begin` is looked for after its condition or label.
+        let before_arm = match logic.action(id) {
+            &Action::If { condition, .. } if arm == 0 => Some(condition),
+            Action::Case { labels, .. } => labels.iter().rfind(|label| label.1 == arm).map(|label| label.0),
+            _ => None,
+        };
+        if let Some(after) = before_arm.and_then(|node| self.node_range(node)).map(|before| before.end) {
+            let end = after + OPENING.find(&self.text[after..])?.end();
+            return Some((end..end, format!("{}  {added}", new_line(after))));
         }
         let is_absent = arm as usize + 1 == arms.len() && self.circuit.sites.of_action(arms[arm as usize]).is_none();
         match logic.action(id) {

@@ -15,6 +15,8 @@ use crate::rtl::circuit::{Action, ActionId, Bits, NodeId, Op, Picked, Ran, ones,
 const THROUGH_REGISTER: f32 = 0.97;
 /// What is left of a lead, on each side, at each further decision around a statement.
 const OUTER_CONTROL: [f32; 2] = [1.0, 0.85];
+/// A lead to a right value that is weaker than this does not clear the very value that failed.
+const SURELY_RIGHT: f32 = 0.4;
 /// After this many hops, paths to the failure are no longer recorded.
 const MOST_HOPS: usize = 1 << 20;
 
@@ -30,7 +32,8 @@ impl Sweep<'_> {
             for (word, mask) in words_under(bits.clone()) {
                 let taken = [0, 1].map(|side| self.needs[side].take(word, mask));
                 let first = (word as u64 * 64).max(bits.start);
-                if taken[0].0 & taken[1].0 != 0 {
+                // The wrong value itself may also have gone to an output that nobody checks, such as a trace port.
+                if taken[0].0 & taken[1].0 != 0 && !(taken[1].1.is_direct && taken[0].1.weight < SURELY_RIGHT) {
                     cleared = cleared.max(taken[0].1.weight);
                 }
                 if taken[1].1.weight > strongest[1].weight {

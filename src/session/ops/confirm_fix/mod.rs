@@ -97,10 +97,22 @@ impl Session {
     }
 }
 
+/// A confirmed line goes before another only with this much of that one's suspicion.
+const LEAST_SHARE_TO_PASS: f32 = 0.3;
+
 /// `results` has the place in the ranking of each statement whose fix was tried.
 fn apply(search: &mut LineSearch, results: Vec<(usize, Confirmation)>) {
     let with_outcome = |outcome| results.iter().filter(move |(_, result)| result.outcome == outcome);
-    let Some((told, result)) = with_outcome(FixOutcome::Confirmed).next().or(results.first()) else { return };
+    // An edit of a far less likely line may only hide the fault, so it passes no line that is still standing.
+    let is_refuted = |place: usize| with_outcome(FixOutcome::Refuted).any(|result| result.0 == place);
+    let is_near_the_top = |place: usize| {
+        (0..place).all(|above| {
+            is_refuted(above) || search.statements[place].share >= LEAST_SHARE_TO_PASS * search.statements[above].share
+        })
+    };
+    let leading: Vec<_> = with_outcome(FixOutcome::Confirmed).filter(|result| is_near_the_top(result.0)).collect();
+    let Some((told, result)) = leading.first().copied().or(results.first()) else { return };
+    let promoted: Vec<_> = leading.iter().map(|result| search.statements[result.0].source.clone()).collect();
     for (place, other) in &results {
         let statement = &mut search.statements[*place];
         statement.confirmed = other.outcome == FixOutcome::Confirmed;
@@ -116,7 +128,9 @@ fn apply(search: &mut LineSearch, results: Vec<(usize, Confirmation)>) {
     };
     // An edit of a sound line can make up for a fault elsewhere, so a confirmation makes the conclusion no firmer.
     search.answer = match (result.outcome, *told) {
-        (FixOutcome::Confirmed, _) => format!("An edit of {source} cures this failure.{others} {sentence}"),
+        (FixOutcome::Confirmed, _) if !promoted.is_empty() => {
+            format!("An edit of {source} cures this failure.{others} {sentence}")
+        }
         (FixOutcome::Refuted, 0) => {
             search.conclusion = LineConclusion::Undecided;
             format!("{source} is the likeliest line, but its edit was dropped. {sentence}")
@@ -124,10 +138,10 @@ fn apply(search: &mut LineSearch, results: Vec<(usize, Confirmation)>) {
         (FixOutcome::Unsure, 0) => format!("{} {sentence}", search.answer),
         _ => format!("{} An edit of {source} was tried. {sentence}", search.answer),
     };
-    if *told > 0 && result.outcome == FixOutcome::Confirmed {
+    if *told > 0 && !promoted.is_empty() {
         search.conclusion = LineConclusion::Undecided;
     }
-    search.statements.sort_by_key(|statement| !statement.confirmed);
+    search.statements.sort_by_key(|statement| !promoted.contains(&statement.source));
 }
 
 impl Confirmation {

@@ -281,7 +281,8 @@ impl Scene<'_> {
         let Reading { expected, actual, .. } = readings.into_iter().find(is_right)?;
         let contrast = contrast_text(self.case.binding.zip(named.part), &expected?, Some(&actual));
         Some(format!(
-            "The checker looks wrong: in the waveform {} {contrast} at {}, which is what the message expects.",
+            "The checker looks wrong: at {1} the waveform has the expected value, and {0} {contrast}. If the checker \
+             means another signal, name it with --expect.",
             named.name,
             self.case.time_text(self.case.tick)
         ))
