@@ -103,7 +103,7 @@ fn a_file_that_has_changed_is_refused() {
 
 #[test]
 #[ignore = "needs Icarus"]
-fn an_edit_must_give_the_expected_value_and_change_no_earlier_output() {
+fn on_icarus_an_edit_must_give_the_expected_value_and_change_no_earlier_output() {
     let scratch = recorded(&[], &[]);
     let session = alone(&scratch, &request(&scratch, &[WRONG_SUM]));
     let tried = |old, new| confirm(&session, &fix(&scratch.path().join("adder.sv"), old, new));
@@ -119,7 +119,7 @@ fn an_edit_must_give_the_expected_value_and_change_no_earlier_output() {
 
 #[test]
 #[ignore = "needs Icarus"]
-fn explain_runs_a_simulator_only_when_asked_and_leaves_nothing_behind() {
+fn on_icarus_explain_runs_a_simulator_only_when_asked_and_leaves_nothing_behind() {
     let scratch = recorded(&[], &[]);
     scratch.write_aged("bad.log", "UVM_ERROR tb.sv(9) @ 85 ns: sb [SUM] sum mismatch: expected 0x12, got 0x0f\n");
     let temporary = scratch.path().join("tmp");
@@ -141,7 +141,7 @@ fn explain_runs_a_simulator_only_when_asked_and_leaves_nothing_behind() {
 
 #[test]
 #[ignore = "needs Icarus"]
-fn the_symptom_may_be_an_undumped_word_or_a_signal_that_stopped() {
+fn on_icarus_the_symptom_may_be_an_undumped_word_or_a_signal_that_stopped() {
     let scratch = recorded(&[], &[]);
     let session = alone(&scratch, &request(&scratch, &["tb.dut.mem[0]=4@44ns"]));
     let edit = fix(&scratch.path().join("adder.sv"), "mem[0] <= sum", "mem[0] <= sum + 1");
@@ -159,7 +159,7 @@ fn the_symptom_may_be_an_undumped_word_or_a_signal_that_stopped() {
 
 #[test]
 #[ignore = "needs Icarus"]
-fn wrong_data_may_wait_on_its_port_until_the_testbench_does_something() {
+fn on_icarus_wrong_data_may_wait_on_its_port_until_the_testbench_does_something() {
     let adder = ADDER.replace("count != LIMIT", "count < LIMIT");
     let busy = BENCH.replace("#100 $finish", "#70 step = 0;\n    #30 $finish");
     for (bench, outcome, words) in [(BENCH, Confirmed, "sum is 'h12"), (&busy, Unsure, "differs already at 85 ns")] {
@@ -171,7 +171,7 @@ fn wrong_data_may_wait_on_its_port_until_the_testbench_does_something() {
 
 #[test]
 #[ignore = "needs Icarus"]
-fn a_design_with_no_clock_and_a_waveform_with_no_timescale_are_replayed() {
+fn on_icarus_a_design_with_no_clock_and_a_waveform_with_no_timescale_are_replayed() {
     let scratch = Scratch::new();
     let text = "module adder(input [3:0] a, output reg [3:0] y);\n  always @* y = a == 2 ? 0 : a + 1;\nendmodule\n";
     let file = scratch.write("adder.sv", text);
@@ -184,7 +184,7 @@ fn a_design_with_no_clock_and_a_waveform_with_no_timescale_are_replayed() {
 
 #[test]
 #[ignore = "needs Icarus"]
-fn an_input_that_the_faulty_design_ignores_races_with_the_clock_like_the_others() {
+fn on_icarus_an_input_that_the_faulty_design_ignores_races_with_the_clock_like_the_others() {
     let clock = "always begin #5 rst = $time < 20; step = $time / 10; clk = 1; #5 clk = 0; end";
     let bench = BENCH.replace("always #5 clk = !clk;", clock).replace("#20 rst = 0;", "");
     let scratch = recorded(&[("tb.sv", &bench), ("adder.sv", &ADDER.replace("sum + step", "0 * step"))], &[]);
@@ -194,7 +194,7 @@ fn an_input_that_the_faulty_design_ignores_races_with_the_clock_like_the_others(
 
 #[test]
 #[ignore = "needs Icarus"]
-fn rtl_that_does_not_fail_as_recorded_confirms_nothing() {
+fn on_icarus_rtl_that_does_not_fail_as_recorded_confirms_nothing() {
     let scratch = recorded(&[], &[]);
     let other = scratch.write("adder.sv", ADDER.replace("count + 1", "count + 2"));
     let result = confirm(&alone(&scratch, &request(&scratch, &[WRONG_SUM])), &fix(&other, "count != LIMIT", "1"));
@@ -203,7 +203,7 @@ fn rtl_that_does_not_fail_as_recorded_confirms_nothing() {
 
 #[test]
 #[ignore = "needs Icarus"]
-fn a_reference_run_confirms_an_edit_that_changes_earlier_outputs() {
+fn on_icarus_a_reference_run_confirms_an_edit_that_changes_earlier_outputs() {
     // This testbench answers the outputs, so the two runs have different inputs after the fault.
     let bench =
         BENCH.replace("  initial begin", "  always @(negedge clk) if (!rst) step <= sum % 3 + 1;\n  initial begin");
@@ -219,7 +219,7 @@ fn a_reference_run_confirms_an_edit_that_changes_earlier_outputs() {
 
 #[test]
 #[ignore = "needs Icarus"]
-fn the_edit_may_be_in_a_header_a_package_or_a_library() {
+fn on_icarus_the_edit_may_be_in_a_header_a_package_or_a_library() {
     let adder = "`include \"a/limit.svh\"\n`include \"b/limit.svh\"\n".to_owned()
         + &ADDER
             .replace("count != LIMIT", "count != `A + `B + limits::C + d")
@@ -248,7 +248,7 @@ fn the_edit_may_be_in_a_header_a_package_or_a_library() {
 
 #[test]
 #[ignore = "needs Icarus"]
-fn the_design_reads_its_memory_image_and_starts_as_the_testbench_set_it() {
+fn on_icarus_the_design_reads_its_memory_image_and_starts_as_the_testbench_set_it() {
     let start = "  initial $readmemh(\"rom.hex\", mem);\n  initial $fclose($fopen(\"trace.txt\", \"w\"));\n  always";
     let adder =
         ADDER.replace("  always", start).replace("sum + step", "sum + mem[1]").replace("rst ? 0 :", "rst ? count :");
@@ -263,7 +263,7 @@ fn the_design_reads_its_memory_image_and_starts_as_the_testbench_set_it() {
 
 #[test]
 #[ignore = "needs Icarus"]
-fn an_edit_that_never_settles_is_ended_by_the_time_limit_or_by_the_user() {
+fn on_icarus_an_edit_that_never_settles_is_ended_by_the_time_limit_or_by_the_user() {
     let scratch = recorded(&[], &[]);
     let session = alone(&scratch, &request(&scratch, &[WRONG_SUM]));
     let edit = fix(&scratch.path().join("adder.sv"), "mem[0] <= sum", "while (!rst) mem[0] = 0");
@@ -280,7 +280,7 @@ fn an_edit_that_never_settles_is_ended_by_the_time_limit_or_by_the_user() {
 
 #[test]
 #[ignore = "needs Icarus and Verilator"]
-fn only_a_four_state_simulator_shows_that_an_x_is_gone() {
+fn on_icarus_and_verilator_only_a_four_state_simulator_shows_that_an_x_is_gone() {
     let scratch = recorded(&[("adder.sv", &ADDER.replace("if (rst) sum <= 0", "if (rst) sum <= sum"))], &[]);
     scratch.write_aged("bad.log", "UVM_ERROR tb.sv(9) @ 25 ns: reporter [XCHECK] sum is unknown\n");
     let session = Session::open(&request(&scratch, &[]), &scratch.path().join("bad.log"), &Progress::default());

@@ -113,7 +113,7 @@ fn first(told: &Value) -> Value {
 
 #[test]
 #[ignore = "needs Icarus"]
-fn a_wrong_operator_is_found_behind_an_undumped_memory_and_a_simulator_confirms_its_fix() {
+fn on_icarus_a_wrong_operator_is_found_behind_an_undumped_memory_and_a_simulator_confirms_its_fix() {
     let scratch = planted("total + scaled", "total ^ scaled");
     for dumps in ["bad.vcd", "good.vcd bad.vcd"] {
         let told = explain(&scratch, &format!("{dumps} --confirm icarus"));
@@ -128,7 +128,7 @@ fn a_wrong_operator_is_found_behind_an_undumped_memory_and_a_simulator_confirms_
 
 #[test]
 #[ignore = "needs Icarus"]
-fn each_kind_of_fault_is_named_with_a_reference_run() {
+fn on_icarus_each_kind_of_fault_is_named_with_a_reference_run() {
     for (old, new, text, kind, fix) in [
         ("8'hff", "8'hfe", "if (value[7]) return 8'hfe;", "assignment", Some("if (value[7]) return 8'hff;")),
         (
@@ -156,7 +156,7 @@ fn each_kind_of_fault_is_named_with_a_reference_run() {
 
 #[test]
 #[ignore = "needs Icarus"]
-fn an_x_goes_to_its_origin() {
+fn on_icarus_an_x_goes_to_its_origin() {
     for (old, new, text, kind, signal) in [
         ("      total <= 0;\n", "", "held <= 0;", "missing-reset", "tb.dut.total"),
         (".scaled(scaled)", ".scaled()", ".scaled());", "port-connection", "tb.dut.scaled"),
@@ -172,7 +172,7 @@ fn an_x_goes_to_its_origin() {
 
 #[test]
 #[ignore = "needs Icarus"]
-fn a_fix_keeps_the_bytes_around_it_and_rtl_that_was_not_simulated_is_said_to_be_so() {
+fn on_icarus_a_fix_keeps_the_bytes_around_it_and_rtl_that_was_not_simulated_is_said_to_be_so() {
     let scratch = planted("      total <= 0;\n", "");
     let faulty = UNIT.replace("      total <= 0;\n", "");
     scratch.write("unit.sv", format!("// caf\u{e9}\r\n{}", faulty.replace('\n', "\r\n")));
@@ -186,7 +186,7 @@ fn a_fix_keeps_the_bytes_around_it_and_rtl_that_was_not_simulated_is_said_to_be_
 
 #[test]
 #[ignore = "needs Icarus"]
-fn the_missing_reset_of_an_enum_is_written_with_a_member_and_the_bench_is_not_blamed() {
+fn on_icarus_the_missing_reset_of_an_enum_is_written_with_a_member_and_the_bench_is_not_blamed() {
     let (scratch, unit) = (
         Scratch::new(),
         "`timescale 1ns/1ps

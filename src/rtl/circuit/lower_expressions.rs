@@ -1,5 +1,6 @@
 //! Compiles expressions into nodes. A constant select becomes an address, and an operand that parameters turn off is dropped.
 
+use std::collections::hash_map::Entry;
 use std::ops::Range;
 
 use super::logic::SelectStep;
@@ -49,10 +50,10 @@ impl<'a> Lowerer<'a, '_> {
     fn storage(&mut self, variable: Variable) -> Option<Range<u64>> {
         let is_local = self.circuit.model.var(variable).kind == VarKind::Local;
         let Some(call) = self.inlined.last_mut().filter(|_| is_local) else { return self.circuit.net(variable) };
-        if !call.locals.contains_key(&variable.var) {
-            call.locals.insert(variable.var, self.circuit.new_net(variable, true)?);
-        }
-        call.locals.get(&variable.var).cloned()
+        Some(match call.locals.entry(variable.var) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(new) => new.insert(self.circuit.new_net(variable, true)?).clone(),
+        })
     }
 
     /// Works on a node that reads no signal. The parameters in it can then no longer be edited.

@@ -66,11 +66,11 @@ impl Oddities {
                         oddities.note(circuit, id, Oddity::OutOfRange)
                     }
                     Op::Resize { operand, .. }
-                        if let Op::Unary(UnaryOp::LogicalNot, inner) = logic.node(operand).op =>
+                        if let Op::Unary(UnaryOp::LogicalNot, inner) = logic.node(operand).op
+                            && logic.node(inner).width > 1
+                            && logic.node(inner).width == logic.node(id).width =>
                     {
-                        if logic.node(inner).width > 1 && logic.node(inner).width == logic.node(id).width {
-                            oddities.note(circuit, operand, Oddity::NotOfVector)
-                        }
+                        oddities.note(circuit, operand, Oddity::NotOfVector)
                     }
                     _ => {}
                 }

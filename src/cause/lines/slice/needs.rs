@@ -56,7 +56,7 @@ impl Lead {
 
     #[inline]
     pub fn keep_stronger(&mut self, other: Lead) {
-        if other.weight > self.weight {
+        if (other.weight, other.is_direct) > (self.weight, self.is_direct) {
             *self = other;
         }
     }

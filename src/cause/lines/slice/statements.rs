@@ -15,8 +15,9 @@ use crate::rtl::circuit::{Action, ActionId, Bits, NodeId, Op, Picked, Ran, ones,
 const THROUGH_REGISTER: f32 = 0.97;
 /// What is left of a lead, on each side, at each further decision around a statement.
 const OUTER_CONTROL: [f32; 2] = [1.0, 0.85];
-/// A lead to a right value that is weaker than this does not clear the very value that failed.
+/// See [`clearing`].
 const SURELY_RIGHT: f32 = 0.4;
+const DOUBTFUL_CLEARING: f32 = 0.05;
 /// After this many hops, paths to the failure are no longer recorded.
 const MOST_HOPS: usize = 1 << 20;
 
@@ -32,9 +33,8 @@ impl Sweep<'_> {
             for (word, mask) in words_under(bits.clone()) {
                 let taken = [0, 1].map(|side| self.needs[side].take(word, mask));
                 let first = (word as u64 * 64).max(bits.start);
-                // The wrong value itself may also have gone to an output that nobody checks, such as a trace port.
-                if taken[0].0 & taken[1].0 != 0 && !(taken[1].1.is_direct && taken[0].1.weight < SURELY_RIGHT) {
-                    cleared = cleared.max(taken[0].1.weight);
+                if taken[0].0 & taken[1].0 != 0 {
+                    cleared = cleared.max(clearing(taken[0].1, taken[1].1));
                 }
                 if taken[1].1.weight > strongest[1].weight {
                     let shown = if bits.end - bits.start <= 64 {
@@ -223,6 +223,13 @@ impl Sweep<'_> {
         let probe = shared(&self.probe, &mut self.shared_probe);
         Sighting { action: ran.action, suspicion, moment: self.moment, arm: ran.arm, hop, probe, values }
     }
+}
+
+/// How far a right value clears a run that also led to the failure. The very value that failed may well have gone to an
+/// output that nobody checks, or into a calculation that hid its fault, so only a checked copy of it clears it.
+fn clearing(right: Lead, wrong: Lead) -> f32 {
+    let is_checked_copy = right.is_direct && right.weight >= SURELY_RIGHT;
+    if wrong.is_direct && !is_checked_copy { DOUBTFUL_CLEARING * right.weight } else { right.weight }
 }
 
 fn shared(probe: &Probe, shared: &mut Option<Arc<Probe>>) -> Arc<Probe> {

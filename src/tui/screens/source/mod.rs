@@ -317,9 +317,7 @@ impl Controller for SourceScreen {
             self.retrace((visits - 1).max(1), panes, cx)?;
             self.entered_from_lines = None;
             panes.get::<LinesPane>()?.show(cx);
-        } else if cx.focus == lines::NAME && visits <= 1 {
-            cx.focus = source::NAME;
-        } else if cx.focus == trail::NAME && visits > 0 {
+        } else if cx.focus == lines::NAME && visits <= 1 || cx.focus == trail::NAME && visits > 0 {
             cx.focus = source::NAME;
         } else if visits > 1 {
             self.retrace(visits - 1, panes, cx)?;
