@@ -193,7 +193,11 @@ impl<'a> Lowerer<'a, '_> {
         let compare = |lowerer: &mut Self, op, other: Option<ExprId>| {
             let op = match other {
                 None => Op::Constant(Bits::known(1)),
-                Some(other) if !lowerer.type_of(other).is_packed() => Op::Unsupported,
+                Some(other) if !lowerer.type_of(other).is_packed() => {
+                    let (node, expr) = (lowerer.node(Node::new(Op::Unsupported, 1)), lowerer.contents.expr(other));
+                    lowerer.circuit.sites.note_node(node, expr.at, expr.span, SiteRole::Expression);
+                    return node;
+                }
                 Some(other) => {
                     let other = lowerer.expr(other);
                     Op::Binary(op, subject, lowerer.resized(other, lowerer.width_of(subject)))

@@ -41,7 +41,7 @@ pub(super) struct Lowerer<'a, 'b> {
     /// The text of what is around the expression that is being compiled. Within a macro that is the expression's own.
     pub outer_span: Span,
     pub depth: usize,
-    /// False once it is clear that the process waits for events, or is too large.
+    /// False once it is clear that the process waits for events, unpacks a stream, or is too large.
     pub is_usable: bool,
     has_delay: bool,
 }
@@ -377,6 +377,11 @@ impl<'a, 'b> Lowerer<'a, 'b> {
             ExprKind::Assign { target, value, is_blocking, delay } => {
                 self.outer_span = if expr.span.end == 0 { self.outer_span } else { expr.span };
                 let (value, targets, delay) = (self.expr(value), self.targets(target), self.ticks(delay));
+                // A stream can reorder its bits, and takes them from the left. An assignment here does neither.
+                if let ExprKind::Stream { size, .. } = self.contents.expr(target).kind {
+                    let width_of = |&node: &NodeId| self.circuit.logic.node(node).width;
+                    self.is_usable &= size == 0 && width_of(&value) == targets.iter().map(width_of).sum::<u32>();
+                }
                 self.assignment_to(targets, value, is_blocking, delay)
             }
             ExprKind::Unary(op, target) if op.is_assignment() => {
