@@ -180,8 +180,10 @@ fn on_icarus_a_fix_keeps_the_bytes_around_it_and_rtl_that_was_not_simulated_is_s
     assert_eq!(told["statements"][0]["fix"]["after"], json!(["      held <= 0;", "      total <= 8'h0;"]));
     assert_eq!(told["statements"][0]["confirmed"], true);
     assert!(!told["notes"].to_string().contains("may not be what was simulated"));
-    scratch.write("unit.sv", faulty.replace("slot + 1", "slot + 3"));
-    assert!(explain(&scratch, "bad.vcd")["notes"].to_string().contains("may not be what was simulated"));
+    for other_rtl in [&faulty.replace("slot + 1", "slot + 3"), UNIT] {
+        scratch.write("unit.sv", other_rtl);
+        assert!(explain(&scratch, "bad.vcd")["notes"].to_string().contains("may not be what was simulated"));
+    }
 }
 
 #[test]

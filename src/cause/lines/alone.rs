@@ -218,13 +218,21 @@ fn doubts(
             "The design is too large to simulate whole, so only the logic nearest the failure was searched.".to_owned(),
         );
     }
+    let place = |word: u32, moment: u32| {
+        let name = history.name(circuit.part_of(&circuit.net_at(u64::from(word) * 64).bits));
+        format!("{name} at {}", time_text(timescale, recording.times[moment as usize]))
+    };
     if let Some(first) = baseline.contradictions().next() {
-        let name = history.name(circuit.part_of(&circuit.net_at(u64::from(first.recorded.word) * 64).bits));
-        let (count, when) = (
-            counted(baseline.contradictions().count(), "value"),
-            time_text(timescale, recording.times[first.moment as usize]),
-        );
-        notes.push(format!("The RTL does not give {count} of the waveform, the first of {name} at {when}. It may not be what was simulated."));
+        let (count, first) =
+            (counted(baseline.contradictions().count(), "value"), place(first.recorded.word, first.moment));
+        notes.push(format!(
+            "The RTL does not give {count} of the waveform, the first of {first}. It may not be what was simulated."
+        ));
+    } else if let Some(first) = baseline.unexplained_unknowns().next() {
+        let first = place(first.recorded.word, first.moment);
+        notes.push(format!(
+            "The RTL gives a value to {first}, where the waveform has X or Z. It may not be what was simulated; check the defines."
+        ));
     }
     notes
 }

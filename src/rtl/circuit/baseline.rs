@@ -39,7 +39,7 @@ impl InputTiming {
                 simulator.advance(moment);
                 simulator.match_recording(moment, &mut recorded, &mut corrections);
             }
-            corrections.iter().filter(|each| each.moment > 0 && each.contradicted() != 0).count()
+            corrections.iter().filter(|each| each.moment > 0).count()
         };
         let usual = contradictions(InputTiming::AfterTheEdge);
         let races = usual > 0 && contradictions(InputTiming::BeforeTheEdge) < usual;
@@ -85,11 +85,21 @@ impl<'a> Baseline<'a> {
         Ok(Baseline { circuit, recording, early, corrections, log, last, checkpoints, stretch_length, most_steps })
     }
 
-    /// The corrections that show the RTL not to be what was simulated. The index of a loop may never be dumped again.
+    /// The corrections that show the RTL not to be what was simulated.
     pub fn contradictions(&self) -> impl Iterator<Item = &Correction> {
+        self.corrected_signals().filter(|each| each.contradicted() != 0)
+    }
+
+    /// The corrections in which the waveform has an X or a Z where the RTL gives a 0 or a 1.
+    pub fn unexplained_unknowns(&self) -> impl Iterator<Item = &Correction> {
+        self.corrected_signals().filter(|each| each.recorded.bits.unknown & !each.computed.unknown != 0)
+    }
+
+    /// The corrections after the first moment. The index of a loop is left out, as it may never be dumped again.
+    fn corrected_signals(&self) -> impl Iterator<Item = &Correction> {
         let is_signal =
             |each: &&Correction| !self.circuit.is_loop_index(self.circuit.net_at(u64::from(each.recorded.word) * 64));
-        self.corrections.iter().filter(|each| each.moment > 0 && each.contradicted() != 0).filter(is_signal)
+        self.corrections.iter().filter(|each| each.moment > 0).filter(is_signal)
     }
 
     /// The tick from which the log has all that ran.
