@@ -291,6 +291,9 @@ fn each_planted_bug_is_found_in_the_rtl_with_icarus_and_verilator() {
         assert_eq!(source["file"], format!("{SAMPLES}/rtl/{file}"));
         let text = fs::read_to_string(source["file"].as_str().unwrap()).unwrap();
         let line = text.lines().nth(source["line"].as_u64().unwrap() as usize - 1).unwrap();
-        assert!(line.contains(&format!("{} ", cause.split_once('.').unwrap().1)) && line.contains("= "), "{line}");
+        // The register without a reset was never assigned, so its line is its declaration.
+        let has_run = cause != "u_dma.pad_q";
+        assert!(line.contains(cause.split_once('.').unwrap().1) && line.contains("= ") == has_run, "{line}");
+        assert_eq!(source["ran_at"].is_u64(), has_run, "{suspect}");
     }
 }
